@@ -1,0 +1,1 @@
+//! Sensor protocols and the links that carry them.

@@ -1,0 +1,1 @@
+//! Causal features of EEG, skin conductance and pulse.

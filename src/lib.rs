@@ -1,0 +1,12 @@
+//! The cogflow daemon and its tools.
+
+pub mod cli;
+pub mod console;
+pub mod doctor;
+pub mod export;
+pub mod flow;
+pub mod import;
+pub mod lsl;
+pub mod report;
+pub mod simulate;
+pub mod training;

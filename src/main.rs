@@ -1,0 +1,5 @@
+//! The `cogflow` command.
+
+fn main() -> std::process::ExitCode {
+    cogflow::cli::main()
+}
