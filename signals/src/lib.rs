@@ -4,12 +4,15 @@
 //! Nothing here reads a clock or does I/O: times are seconds on the caller's own scale, and the
 //! same calls always give the same readings.
 
+mod channel;
 mod eeg;
 mod gsr;
 mod ppg;
 mod reading;
+mod series;
+mod stats;
 
-pub use eeg::{Eeg, EegFeatures};
+pub use eeg::{Eeg, EegFeatures, Spectrum};
 pub use gsr::{Gsr, GsrFeatures};
 pub use ppg::{Ppg, PpgFeatures};
 pub use reading::{Reading, Readings, Trouble};

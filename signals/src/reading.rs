@@ -33,13 +33,17 @@ impl<F> Default for Reading<F> {
 }
 
 impl<F> Reading<F> {
-    pub(crate) fn absent(trouble: Trouble) -> Self {
+    pub(crate) fn new(features: Option<F>, quality: Result<f64, Trouble>, fresh: bool) -> Self {
         Self {
-            features: None,
-            quality: 0.0,
-            fresh: false,
-            trouble: Some(trouble),
+            features,
+            quality: quality.map_or(0.0, |quality| quality.clamp(0.0, 1.0)),
+            fresh,
+            trouble: quality.err(),
         }
+    }
+
+    pub(crate) fn absent(trouble: Trouble) -> Self {
+        Self::new(None, Err(trouble), false)
     }
 }
 

@@ -1,23 +1,177 @@
+//! Skin conductance: the paper's Fourier split, and responses on a drifting level.
+
 mod features;
+mod fourier;
+mod responses;
+mod steps;
 
 pub use features::GsrFeatures;
 
-use crate::{Analyser, Reading};
+use crate::channel::{Channel, Segment};
+use crate::series::Decimator;
+use crate::stats::samples_in;
+use crate::{Analyser, Reading, Trouble};
+use fourier::FourierSplit;
+use responses::Responses;
+use steps::Steps;
 
-/// Analyses one sensor.
+/// Faster signals are averaged down to between this and twice this.
+const WORKING_RATE_HZ: f64 = 4.0;
+/// An open circuit. Dry wrists read as little as 0.03 µS.
+const LEAST_CONTACT_US: f64 = 0.01;
+/// Falling to this share of the last second's level means that an electrode has come off.
+const COLLAPSE_SHARE: f64 = 0.2;
+/// If the level stays down for this long, the electrodes have been refitted somewhere drier.
+const COLLAPSE_S: f64 = 30.0;
+/// A step of this share of the level makes its second unusable. Smaller ones lower the quality.
+const SPOILING_STEP_SHARE: f64 = 0.1;
+/// How long a step takes to fade from the quality, as a time constant.
+const STEP_MEMORY_S: f64 = 2.0;
+
+/// Analyses skin conductance.
 #[derive(Default)]
-pub struct Gsr {
-    latest: Reading<GsrFeatures>,
-}
+pub struct Gsr(Channel<GsrSegment>);
 
 impl Gsr {
-    pub(crate) fn read(&mut self, _now: f64) -> Reading<GsrFeatures> {
-        self.latest.clone()
+    pub(crate) fn read(&mut self, now: f64) -> Reading<GsrFeatures> {
+        self.0.read(now)
     }
 }
 
 impl Analyser for Gsr {
-    fn begin_segment(&mut self, _rate_hz: f64) {}
+    fn begin_segment(&mut self, rate_hz: f64) {
+        self.0.begin(rate_hz);
+    }
 
-    fn push(&mut self, _t: f64, _value: f64, _suspect: bool) {}
+    fn push(&mut self, t: f64, value: f64, suspect: bool) {
+        self.0.push(t, value, suspect);
+    }
+}
+
+struct GsrSegment {
+    decimator: Decimator,
+    contact: Contact,
+}
+
+enum Contact {
+    On(Box<Worn>),
+    /// Until the level is `resume_us` again, or `patience` more samples have passed.
+    Off {
+        resume_us: f64,
+        patience: usize,
+    },
+}
+
+/// The analysis since contact was last made.
+struct Worn {
+    fourier: FourierSplit,
+    steps: Steps,
+    responses: Responses,
+    /// Recent steps as a share of the level, fading with time.
+    disturbance: f64,
+    unread: bool,
+}
+
+impl Segment for GsrSegment {
+    type Features = GsrFeatures;
+    const LOWEST_RATE_HZ: f64 = 0.9;
+
+    fn new(rate_hz: f64) -> Self {
+        let decimator = Decimator::new(rate_hz, WORKING_RATE_HZ);
+        Self {
+            contact: Contact::On(Worn::new(decimator.rate_hz)),
+            decimator,
+        }
+    }
+
+    fn push(&mut self, _t: f64, value: f64) {
+        let Some(value) = self.decimator.push(value) else {
+            return;
+        };
+        let rate_hz = self.decimator.rate_hz;
+        match &mut self.contact {
+            Contact::On(worn) => {
+                let resume_us = COLLAPSE_SHARE * worn.fourier.level().unwrap_or(0.0);
+                if value >= resume_us.max(LEAST_CONTACT_US) {
+                    return worn.push(value, rate_hz);
+                }
+                self.contact = Contact::Off {
+                    resume_us,
+                    patience: samples_in(COLLAPSE_S, rate_hz),
+                };
+            }
+            Contact::Off {
+                resume_us,
+                patience,
+            } => {
+                *patience = patience.saturating_sub(1);
+                if value >= LEAST_CONTACT_US && (value >= *resume_us || *patience == 0) {
+                    self.contact = Contact::On(Worn::new(rate_hz));
+                }
+            }
+        }
+    }
+
+    fn doubt(&mut self) {}
+
+    fn assess(&mut self) -> (Option<GsrFeatures>, Result<f64, Trouble>) {
+        let Contact::On(worn) = &mut self.contact else {
+            return (None, Err(Trouble::OpenCircuit));
+        };
+        let features = worn.features();
+        let quality = if features.as_ref().is_none_or(|f| f.scr.is_none()) {
+            Err(Trouble::WarmingUp)
+        } else if worn.disturbance >= SPOILING_STEP_SHARE {
+            Err(Trouble::Movement)
+        } else {
+            Ok(1.0 - worn.disturbance / SPOILING_STEP_SHARE)
+        };
+        (features, quality)
+    }
+}
+
+impl Worn {
+    fn new(rate_hz: f64) -> Box<Self> {
+        Box::new(Self {
+            fourier: FourierSplit::new(rate_hz),
+            steps: Steps::new(rate_hz),
+            responses: Responses::new(rate_hz),
+            disturbance: 0.0,
+            unread: false,
+        })
+    }
+
+    fn push(&mut self, value: f64, rate_hz: f64) {
+        self.fourier.push(value);
+        self.unread = true;
+        if let Some(change) = self.steps.push(value) {
+            self.responses.push(change.us);
+            let faded = self.disturbance * (1.0 - 1.0 / (STEP_MEMORY_S * rate_hz));
+            self.disturbance = faded.max(change.step_share);
+        }
+    }
+
+    fn features(&mut self) -> Option<GsrFeatures> {
+        let level = self.fourier.level()?;
+        let phasic = self.fourier.phasic();
+        let tonic = phasic.map(|phasic| level - phasic);
+        if let Some(tonic) = tonic.filter(|_| std::mem::take(&mut self.unread)) {
+            self.fourier.remember(tonic);
+        }
+        let scr = self.responses.height().map(|height| height.min(level));
+        let percent = |us: f64| 100.0 * us / level;
+        Some(GsrFeatures {
+            level,
+            tonic,
+            phasic,
+            tonic_mean: self.fourier.tonic_mean(),
+            tonic_kurtosis: self.fourier.tonic_kurtosis(),
+            scl: scr.map(|scr| level - scr),
+            scr,
+            response_count: self.responses.count(),
+            response_amplitude: self.responses.mean_amplitude(),
+            rise_percent_per_s: self.responses.rise_us_per_s().map(percent),
+            slope_percent_per_s: self.responses.slope_us_per_s().map(percent),
+        })
+    }
 }

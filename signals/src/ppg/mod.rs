@@ -1,36 +1,177 @@
+//! Pulse: beats from the wave or from a chest strap, then heart rate and its variability.
+
+mod detector;
 mod features;
+mod intervals;
+mod period;
+mod upstrokes;
 
 pub use features::PpgFeatures;
 
-use crate::{Analyser, Reading};
+use crate::channel::{Channel, STALE_S, Segment};
+use crate::{Analyser, Reading, Trouble};
+use detector::{Beat, DECISION_S, Detector};
+use intervals::Intervals;
+use period::Periodicity;
+use upstrokes::Upstrokes;
 
-/// Analyses one sensor.
+/// A device's own rate is smoothed over many seconds, and nothing vouches for it.
+const DEVICE_RATE_QUALITY: f64 = 0.5;
+
+/// Analyses a pulse wave, or failing that the beats or the rate that a device reports.
 #[derive(Default)]
 pub struct Ppg {
-    latest: Reading<PpgFeatures>,
+    wave: Channel<Wave>,
+    strap: Option<Strap>,
+    vitals: Option<Vitals>,
+    beats: Vec<f64>,
 }
 
-impl Ppg {
-    pub(crate) fn read(&mut self, _now: f64) -> Reading<PpgFeatures> {
-        self.latest.clone()
-    }
+#[derive(Default)]
+struct Strap {
+    intervals: Intervals,
+    last_beat: f64,
+    fresh: bool,
 }
 
-impl Analyser for Ppg {
-    fn begin_segment(&mut self, _rate_hz: f64) {}
-
-    fn push(&mut self, _t: f64, _value: f64, _suspect: bool) {}
+struct Vitals {
+    t: f64,
+    heart_rate_bpm: Option<f64>,
+    spo2_percent: Option<f64>,
+    fresh: bool,
 }
 
 impl Ppg {
     /// Adds the device's own readings.
-    pub fn push_vitals(&mut self, _t: f64, _heart_rate_bpm: Option<f64>, _spo2: Option<f64>) {}
+    pub fn push_vitals(&mut self, t: f64, heart_rate_bpm: Option<f64>, spo2_percent: Option<f64>) {
+        let valid = |value: &f64| value.is_finite() && *value > 0.0;
+        self.vitals = Some(Vitals {
+            t,
+            heart_rate_bpm: heart_rate_bpm.filter(valid),
+            spo2_percent: spo2_percent.filter(valid),
+            fresh: true,
+        });
+    }
 
     /// Adds a beat that the device itself timed.
-    pub fn push_beat(&mut self, _t: f64) {}
+    pub fn push_beat(&mut self, t: f64) {
+        let strap = self.strap.get_or_insert_default();
+        strap.intervals.push(Beat { t, likeness: 1.0 });
+        strap.last_beat = t;
+        strap.fresh = true;
+        self.beats.push(t);
+    }
 
-    /// The times of the beats found since the last call. Call it after each read.
+    /// The times of the beats found since the last call. They pile up until they are taken.
     pub fn take_beats(&mut self) -> impl Iterator<Item = f64> {
-        std::iter::empty()
+        self.collect_beats();
+        self.beats.drain(..)
+    }
+
+    fn collect_beats(&mut self) {
+        if let Some(wave) = &mut self.wave.segment {
+            self.beats.append(&mut wave.beats);
+        }
+    }
+
+    pub(crate) fn read(&mut self, now: f64) -> Reading<PpgFeatures> {
+        self.vitals.take_if(|vitals| now - vitals.t > STALE_S);
+        let mut reading = match (&mut self.strap, &mut self.vitals) {
+            (Some(strap), _) if now - strap.last_beat > STALE_S => Reading::absent(Trouble::Stale),
+            (Some(strap), _) => {
+                let (features, quality) = strap.intervals.assess(strap.last_beat);
+                Reading::new(Some(features), quality, std::mem::take(&mut strap.fresh))
+            }
+            (None, Some(vitals)) if self.wave.segment.is_none() => vitals.reading(),
+            (None, _) => self.wave.read(now),
+        };
+        if let Some(vitals) = &self.vitals {
+            let features = reading.features.get_or_insert_default();
+            features.device_heart_rate_bpm = vitals.heart_rate_bpm;
+            features.spo2_percent = vitals.spo2_percent;
+        }
+        reading
+            .features
+            .take_if(|features| *features == PpgFeatures::default());
+        reading.fresh &= reading.features.is_some();
+        reading
+    }
+}
+
+impl Analyser for Ppg {
+    fn begin_segment(&mut self, rate_hz: f64) {
+        self.collect_beats();
+        self.wave.begin(rate_hz);
+        self.strap = None;
+    }
+
+    fn push(&mut self, t: f64, value: f64, suspect: bool) {
+        self.wave.push(t, value, suspect);
+    }
+}
+
+impl Vitals {
+    fn reading(&mut self) -> Reading<PpgFeatures> {
+        let features = PpgFeatures {
+            heart_rate_bpm: self.heart_rate_bpm,
+            recent_heart_rate_bpm: self.heart_rate_bpm,
+            ..PpgFeatures::default()
+        };
+        let quality = self.heart_rate_bpm.map(|_| DEVICE_RATE_QUALITY);
+        let fresh = std::mem::take(&mut self.fresh);
+        Reading::new(Some(features), quality.ok_or(Trouble::NoPulse), fresh)
+    }
+}
+
+struct Wave {
+    upstrokes: Upstrokes,
+    periodicity: Periodicity,
+    detector: Detector,
+    intervals: Intervals,
+    beats: Vec<f64>,
+    latest: f64,
+}
+
+impl Segment for Wave {
+    type Features = PpgFeatures;
+    const LOWEST_RATE_HZ: f64 = 16.0;
+
+    fn new(rate_hz: f64) -> Self {
+        let upstrokes = Upstrokes::new(rate_hz);
+        Self {
+            periodicity: Periodicity::new(upstrokes.rate_hz()),
+            upstrokes,
+            detector: Detector::new(),
+            intervals: Intervals::default(),
+            beats: Vec::new(),
+            latest: 0.0,
+        }
+    }
+
+    fn push(&mut self, t: f64, value: f64) {
+        self.latest = t;
+        let Some(slope) = self.upstrokes.push(value) else {
+            return;
+        };
+        self.periodicity.push(slope);
+        if let Some(upstroke) = self.upstrokes.find(t) {
+            self.detector.add(upstroke);
+        }
+        while self.detector.is_due(t) {
+            if let Some(beat) = self.detector.decide(self.periodicity.period()) {
+                self.intervals.push(beat);
+                self.beats.push(beat.t);
+            }
+        }
+    }
+
+    fn doubt(&mut self) {}
+
+    fn assess(&mut self) -> (Option<PpgFeatures>, Result<f64, Trouble>) {
+        if self.upstrokes.is_flat() {
+            return (None, Err(Trouble::FlatLine));
+        }
+        let (mut features, quality) = self.intervals.assess(self.latest - DECISION_S);
+        (Some(features), quality)
     }
 }

@@ -1,0 +1,58 @@
+//! Faults that spoil a whole window.
+
+use super::spectrum::Spectrum;
+use crate::Trouble;
+
+/// Half a microvolt RMS is below any amplifier's noise on a head.
+const FLAT_UV2: f64 = 0.25;
+/// EEG and blinks stay within this of their mean; a NeuroSky saturates at 450 µV.
+const RAIL_UV: f64 = 250.0;
+/// Samples that share such an extreme value before it counts as a rail.
+const RAIL_SAMPLES: usize = 3;
+/// The share of a window at one extreme that shows a rail at any scale.
+const RAIL_SHARE: f64 = 0.2;
+/// Both mains frequencies and their second harmonics, which pass a headset's notch.
+const MAINS_HZ: [f64; 4] = [50.0, 60.0, 100.0, 120.0];
+/// A Hann window spreads a tone over two bins each way.
+const MAINS_SPREAD_HZ: f64 = 2.5;
+/// Hum over EEG power. Worn headsets give under 0.25, and open electrodes 5 to 200.
+const HUM_RATIO: f64 = 2.0;
+/// Brain spectra fall with frequency and muscle spectra do not: low gamma over 4-20 Hz power.
+const MUSCLE_RATIO: f64 = 0.4;
+/// Low gamma power that only muscle reaches. A relaxed forehead gives 1 to 10 µV².
+const MUSCLE_UV2: f64 = 60.0;
+/// A smaller burst shows as this multiple of the wearer's recent low gamma.
+const MUSCLE_BURST: f64 = 6.0;
+
+pub fn flat(variance: f64) -> Option<Trouble> {
+    (variance < FLAT_UV2).then_some(Trouble::FlatLine)
+}
+
+pub fn clipping(window: &[f64]) -> Option<Trouble> {
+    let (mut low, mut high) = (window[0], window[0]);
+    for &value in window {
+        // Plain comparisons: `f64::min` pays for handling NaN, which cannot occur here.
+        low = if value < low { value } else { low };
+        high = if value > high { value } else { high };
+    }
+    let at_low = window.iter().filter(|&&value| value <= low).count();
+    let at_high = window.iter().filter(|&&value| value >= high).count();
+    let held = at_low.max(at_high);
+    let railed = held >= RAIL_SAMPLES && high - low > RAIL_UV;
+    (railed || held as f64 > RAIL_SHARE * window.len() as f64).then_some(Trouble::Clipping)
+}
+
+/// Looks for hum and muscle in the window that `spectrum` last took.
+pub fn interference(spectrum: &Spectrum, usual_gamma: Option<f64>) -> Option<Trouble> {
+    let eeg = spectrum.power(0.5..45.0);
+    let hum = MAINS_HZ.map(|hz| spectrum.power(hz - MAINS_SPREAD_HZ..hz + MAINS_SPREAD_HZ));
+    if hum.iter().sum::<f64>() > HUM_RATIO * eeg {
+        return Some(Trouble::MainsHum);
+    }
+    let gamma = spectrum.power(30.0..45.0);
+    let limit = usual_gamma.map_or(MUSCLE_UV2, |usual| MUSCLE_UV2.min(MUSCLE_BURST * usual));
+    if gamma > limit && gamma > MUSCLE_RATIO * spectrum.power(4.0..20.0) {
+        return Some(Trouble::Muscle);
+    }
+    flat(eeg)
+}

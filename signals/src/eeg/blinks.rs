@@ -1,0 +1,164 @@
+//! Finds blinks and other large slow deflections, so that they can be counted and hidden.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use biquad::{Biquad, Coefficients, DirectForm2Transposed, Type};
+
+use crate::series::{Decimator, Trail};
+use crate::stats::{Ranker, samples_in};
+
+const WORKING_RATE_HZ: f64 = 60.0;
+/// A blink's energy lies between these, and alpha bursts lie above.
+const PASS_BAND_HZ: Range<f64> = 1.0..7.0;
+const BACKGROUND_S: f64 = 8.0;
+/// The filtered signal changes little within this many working samples.
+const BACKGROUND_STRIDE: usize = 4;
+/// The background is read from the quietest third of the signal, which frequent blinks leave
+/// alone. For Gaussian noise that third lies within 0.43 standard deviations.
+const QUIET_SHARE: f64 = 1.0 / 3.0;
+const QUIET_DEVIATIONS: f64 = 0.43;
+/// Gaussian noise passes this many standard deviations less than once an hour.
+const THRESHOLD_DEVIATIONS: f64 = 4.5;
+/// Smaller deflections do no harm, and larger ones are artefacts by the usual ERP criterion.
+const THRESHOLD_UV: Range<f64> = 15.0..100.0;
+/// Smaller deflections are eye movements or the heart.
+const BLINK_UV: f64 = 25.0;
+/// How long the eyelid's upward lobe lasts.
+const BLINK_S: Range<f64> = 0.03..0.4;
+/// A headset's high-pass filter rings after a blink: a lobe this soon, and under half as high,
+/// is that rebound.
+const REBOUND_S: f64 = 0.7;
+const RATE_WINDOW_S: f64 = 60.0;
+const RATE_WARM_UP_S: f64 = 10.0;
+/// A deflection starts this long before the filtered signal passes the threshold.
+const LEAD_S: f64 = 0.1;
+const TAIL_S: f64 = 0.05;
+/// A mask fades in and out, since a sharp edge would smear the spectrum.
+const FADE_S: f64 = 0.08;
+
+/// Times are seconds since the segment began, by sample count.
+pub struct Blinks {
+    decimator: Decimator,
+    filters: [DirectForm2Transposed<f64>; 2],
+    /// Removed before filtering, so that an electrode's offset does not ring.
+    offset: Option<f64>,
+    filtered: Vec<f64>,
+    count: usize,
+    background: Trail,
+    ranker: Ranker,
+    deflections: VecDeque<Range<f64>>,
+    lobe: Option<Lobe>,
+    blinks: VecDeque<Lobe>,
+}
+
+struct Lobe {
+    start: f64,
+    height: f64,
+}
+
+impl Blinks {
+    pub fn new(rate_hz: f64) -> Self {
+        let decimator = Decimator::new(rate_hz, WORKING_RATE_HZ);
+        let filter = |kind, hz: f64, q| {
+            let coefficients =
+                Coefficients::from_normalized_params(kind, 2.0 * hz / decimator.rate_hz, q);
+            DirectForm2Transposed::new(coefficients.expect("the band is below Nyquist"))
+        };
+        Self {
+            filters: [
+                // Critically damped, so that it adds little ringing of its own.
+                filter(Type::HighPass, PASS_BAND_HZ.start, 0.5),
+                filter(Type::LowPass, PASS_BAND_HZ.end, biquad::Q_BUTTERWORTH_F64),
+            ],
+            offset: None,
+            filtered: Vec::new(),
+            count: 0,
+            background: Trail::new(samples_in(BACKGROUND_S, decimator.rate_hz) / BACKGROUND_STRIDE),
+            ranker: Ranker::default(),
+            deflections: VecDeque::new(),
+            lobe: None,
+            blinks: VecDeque::new(),
+            decimator,
+        }
+    }
+
+    pub fn extend(&mut self, samples: &[f64]) {
+        let mut filtered = std::mem::take(&mut self.filtered);
+        for block in samples.iter().filter_map(|&x| self.decimator.push(x)) {
+            let centred = block - *self.offset.get_or_insert(block);
+            let value = self.filters.iter_mut().fold(centred, |x, f| f.run(x));
+            if (self.count + filtered.len()).is_multiple_of(BACKGROUND_STRIDE) {
+                self.background.push(value.abs());
+            }
+            filtered.push(value);
+        }
+        let background = self.background.iter().copied();
+        let quiet = self.ranker.quantile(background, QUIET_SHARE).unwrap_or(0.0);
+        let threshold = (THRESHOLD_DEVIATIONS * quiet / QUIET_DEVIATIONS)
+            .clamp(THRESHOLD_UV.start, THRESHOLD_UV.end);
+        for value in filtered.drain(..) {
+            self.count += 1;
+            if value.abs() > threshold {
+                self.hide(self.elapsed());
+            }
+            self.follow_lobe(value, threshold);
+        }
+        self.filtered = filtered;
+    }
+
+    /// Hides the signal around `t`, which is not before any earlier such time.
+    fn hide(&mut self, t: f64) {
+        match self.deflections.back_mut() {
+            Some(last) if t - LEAD_S <= last.end => last.end = t + TAIL_S,
+            _ => self.deflections.push_back(t - LEAD_S..t + TAIL_S),
+        }
+    }
+
+    fn follow_lobe(&mut self, value: f64, threshold: f64) {
+        if value > threshold {
+            let start = self.elapsed();
+            let lobe = self.lobe.get_or_insert(Lobe { start, height: 0.0 });
+            lobe.height = lobe.height.max(value);
+        } else if let Some(lobe) = self.lobe.take() {
+            let rebound = self.blinks.back().is_some_and(|last| {
+                lobe.start - last.start < REBOUND_S && lobe.height < last.height / 2.0
+            });
+            if lobe.height > BLINK_UV
+                && BLINK_S.contains(&(self.elapsed() - lobe.start))
+                && !rebound
+            {
+                let oldest = lobe.start - RATE_WINDOW_S;
+                while self.blinks.pop_front_if(|old| old.start < oldest).is_some() {}
+                self.blinks.push_back(lobe);
+            }
+        }
+    }
+
+    fn elapsed(&self) -> f64 {
+        self.count as f64 / self.decimator.rate_hz
+    }
+
+    pub fn per_minute(&self) -> Option<f64> {
+        let span = self.elapsed().min(RATE_WINDOW_S);
+        let oldest = self.elapsed() - span;
+        let count = self.blinks.iter().filter(|b| b.start >= oldest).count();
+        (span >= RATE_WARM_UP_S).then(|| 60.0 * count as f64 / span)
+    }
+
+    /// Fills `mask`, whose samples begin at `start`, with 0 over deflections and 1 elsewhere.
+    /// `start` never goes back.
+    pub fn mask(&mut self, start: f64, rate_hz: f64, mask: &mut [f64]) {
+        let fade = FADE_S;
+        let past = |span: &mut Range<f64>| span.end + fade < start;
+        while self.deflections.pop_front_if(past).is_some() {}
+        mask.fill(1.0);
+        for span in &self.deflections {
+            for (i, weight) in mask.iter_mut().enumerate() {
+                let t = start + i as f64 / rate_hz;
+                let away = ((span.start - t).max(t - span.end) / fade).clamp(0.0, 1.0);
+                *weight *= away * away * (3.0 - 2.0 * away);
+            }
+        }
+    }
+}
