@@ -21,7 +21,7 @@ pub trait Segment {
     /// The features so far, with either their quality or what makes them unusable.
     fn assess(&mut self) -> (Option<Self::Features>, Result<f64, Trouble>);
     /// Notes that the device doubts the sample just pushed.
-    fn doubt(&mut self);
+    fn doubt(&mut self) {}
 }
 
 /// One sensor's current segment.

@@ -10,7 +10,11 @@ use crate::stats::{Ranker, samples_in};
 
 const WORKING_RATE_HZ: f64 = 60.0;
 /// A blink's energy lies between these, and alpha bursts lie above.
-const PASS_BAND_HZ: Range<f64> = 1.0..7.0;
+const PASS_BAND_HZ: Range<f64> = 2.0..8.0;
+/// The band-pass splits a blink into several lobes, so blinks are counted with this gentler edge.
+const WANDER_HZ: f64 = 0.3;
+/// A critically damped filter adds no ringing of its own.
+const CRITICAL_Q: f64 = 0.5;
 const BACKGROUND_S: f64 = 8.0;
 /// The filtered signal changes little within this many working samples.
 const BACKGROUND_STRIDE: usize = 4;
@@ -23,7 +27,7 @@ const THRESHOLD_DEVIATIONS: f64 = 4.5;
 /// Smaller deflections do no harm, and larger ones are artefacts by the usual ERP criterion.
 const THRESHOLD_UV: Range<f64> = 15.0..100.0;
 /// Smaller deflections are eye movements or the heart.
-const BLINK_UV: f64 = 25.0;
+const BLINK_UV: f64 = 35.0;
 /// How long the eyelid's upward lobe lasts.
 const BLINK_S: Range<f64> = 0.03..0.4;
 /// A headset's high-pass filter rings after a blink: a lobe this soon, and under half as high,
@@ -34,16 +38,21 @@ const RATE_WARM_UP_S: f64 = 10.0;
 /// A deflection starts this long before the filtered signal passes the threshold.
 const LEAD_S: f64 = 0.1;
 const TAIL_S: f64 = 0.05;
+/// A blink is hidden for at least this long, since its fall may stay under the threshold.
+const WHOLE_BLINK_S: f64 = 0.4;
 /// A mask fades in and out, since a sharp edge would smear the spectrum.
 const FADE_S: f64 = 0.08;
 
 /// Times are seconds since the segment began, by sample count.
 pub struct Blinks {
     decimator: Decimator,
-    filters: [DirectForm2Transposed<f64>; 2],
+    low_pass: DirectForm2Transposed<f64>,
+    high_pass: DirectForm2Transposed<f64>,
+    wander: DirectForm2Transposed<f64>,
     /// Removed before filtering, so that an electrode's offset does not ring.
     offset: Option<f64>,
-    filtered: Vec<f64>,
+    /// The band-passed and the gently filtered signal, awaiting a threshold.
+    filtered: Vec<(f64, f64)>,
     count: usize,
     background: Trail,
     ranker: Ranker,
@@ -66,11 +75,9 @@ impl Blinks {
             DirectForm2Transposed::new(coefficients.expect("the band is below Nyquist"))
         };
         Self {
-            filters: [
-                // Critically damped, so that it adds little ringing of its own.
-                filter(Type::HighPass, PASS_BAND_HZ.start, 0.5),
-                filter(Type::LowPass, PASS_BAND_HZ.end, biquad::Q_BUTTERWORTH_F64),
-            ],
+            low_pass: filter(Type::LowPass, PASS_BAND_HZ.end, biquad::Q_BUTTERWORTH_F64),
+            high_pass: filter(Type::HighPass, PASS_BAND_HZ.start, CRITICAL_Q),
+            wander: filter(Type::HighPass, WANDER_HZ, CRITICAL_Q),
             offset: None,
             filtered: Vec::new(),
             count: 0,
@@ -87,22 +94,23 @@ impl Blinks {
         let mut filtered = std::mem::take(&mut self.filtered);
         for block in samples.iter().filter_map(|&x| self.decimator.push(x)) {
             let centred = block - *self.offset.get_or_insert(block);
-            let value = self.filters.iter_mut().fold(centred, |x, f| f.run(x));
+            let smooth = self.low_pass.run(centred);
+            let value = self.high_pass.run(smooth);
             if (self.count + filtered.len()).is_multiple_of(BACKGROUND_STRIDE) {
                 self.background.push(value.abs());
             }
-            filtered.push(value);
+            filtered.push((value, self.wander.run(smooth)));
         }
         let background = self.background.iter().copied();
         let quiet = self.ranker.quantile(background, QUIET_SHARE).unwrap_or(0.0);
         let threshold = (THRESHOLD_DEVIATIONS * quiet / QUIET_DEVIATIONS)
             .clamp(THRESHOLD_UV.start, THRESHOLD_UV.end);
-        for value in filtered.drain(..) {
+        for (value, gentle) in filtered.drain(..) {
             self.count += 1;
             if value.abs() > threshold {
                 self.hide(self.elapsed());
             }
-            self.follow_lobe(value, threshold);
+            self.follow_lobe(gentle);
         }
         self.filtered = filtered;
     }
@@ -110,13 +118,13 @@ impl Blinks {
     /// Hides the signal around `t`, which is not before any earlier such time.
     fn hide(&mut self, t: f64) {
         match self.deflections.back_mut() {
-            Some(last) if t - LEAD_S <= last.end => last.end = t + TAIL_S,
+            Some(last) if t - LEAD_S <= last.end => last.end = last.end.max(t + TAIL_S),
             _ => self.deflections.push_back(t - LEAD_S..t + TAIL_S),
         }
     }
 
-    fn follow_lobe(&mut self, value: f64, threshold: f64) {
-        if value > threshold {
+    fn follow_lobe(&mut self, value: f64) {
+        if value > BLINK_UV / 2.0 {
             let start = self.elapsed();
             let lobe = self.lobe.get_or_insert(Lobe { start, height: 0.0 });
             lobe.height = lobe.height.max(value);
@@ -124,10 +132,18 @@ impl Blinks {
             let rebound = self.blinks.back().is_some_and(|last| {
                 lobe.start - last.start < REBOUND_S && lobe.height < last.height / 2.0
             });
-            if lobe.height > BLINK_UV
+            let hidden = self
+                .deflections
+                .back()
+                .is_some_and(|last| last.end > lobe.start);
+            if hidden
+                && lobe.height > BLINK_UV
                 && BLINK_S.contains(&(self.elapsed() - lobe.start))
                 && !rebound
             {
+                if let Some(last) = self.deflections.back_mut() {
+                    last.end = last.end.max(lobe.start + WHOLE_BLINK_S);
+                }
                 let oldest = lobe.start - RATE_WINDOW_S;
                 while self.blinks.pop_front_if(|old| old.start < oldest).is_some() {}
                 self.blinks.push_back(lobe);

@@ -112,8 +112,6 @@ impl Segment for GsrSegment {
         }
     }
 
-    fn doubt(&mut self) {}
-
     fn assess(&mut self) -> (Option<GsrFeatures>, Result<f64, Trouble>) {
         let Contact::On(worn) = &mut self.contact else {
             return (None, Err(Trouble::OpenCircuit));
@@ -145,7 +143,7 @@ impl Worn {
         self.fourier.push(value);
         self.unread = true;
         if let Some(change) = self.steps.push(value) {
-            self.responses.push(change.us);
+            self.responses.push(change.us, change.level);
             let faded = self.disturbance * (1.0 - 1.0 / (STEP_MEMORY_S * rate_hz));
             self.disturbance = faded.max(change.step_share);
         }
@@ -158,7 +156,7 @@ impl Worn {
         if let Some(tonic) = tonic.filter(|_| std::mem::take(&mut self.unread)) {
             self.fourier.remember(tonic);
         }
-        let scr = self.responses.height().map(|height| height.min(level));
+        let (scl, scr) = self.responses.split().unzip();
         let percent = |us: f64| 100.0 * us / level;
         Some(GsrFeatures {
             level,
@@ -166,7 +164,7 @@ impl Worn {
             phasic,
             tonic_mean: self.fourier.tonic_mean(),
             tonic_kurtosis: self.fourier.tonic_kurtosis(),
-            scl: scr.map(|scr| level - scr),
+            scl,
             scr,
             response_count: self.responses.count(),
             response_amplitude: self.responses.mean_amplitude(),

@@ -11,7 +11,7 @@ const SMOOTHING_S: f64 = 0.75;
 /// Drift is the median slope of this long, which responses are too brief to move.
 const DRIFT_S: f64 = 30.0;
 /// The floor is the lowest point of this long, by when most of a response has passed.
-const FLOOR_S: f64 = 10.0;
+const FLOOR_S: f64 = 15.0;
 const RISE_S: f64 = 5.0;
 const TREND_S: f64 = 10.0;
 const COUNT_S: f64 = 60.0;
@@ -28,7 +28,9 @@ const SADDLE_SHARE: f64 = 0.5;
 pub struct Responses {
     rate_hz: f64,
     count: usize,
+    /// The sum of the changes, and what the measured level exceeds it by.
     total: f64,
+    offset: f64,
     unsmoothed: Trail,
     smoothed: Trail,
     changes: Trail,
@@ -59,6 +61,7 @@ impl Responses {
             rate_hz,
             count: 0,
             total: 0.0,
+            offset: 0.0,
             unsmoothed: trail(SMOOTHING_S),
             smoothed: trail(FLOOR_S.max(TREND_S)),
             changes: trail(DRIFT_S),
@@ -71,11 +74,12 @@ impl Responses {
         }
     }
 
-    pub fn push(&mut self, change: f64) {
+    pub fn push(&mut self, change: f64, level: f64) {
         if let [before, last] = self.unsmoothed.latest(2) {
             self.bends.push((change - (last - before)).abs());
         }
         self.total += change;
+        self.offset = level - self.total;
         self.unsmoothed.push(self.total);
         if !self.unsmoothed.is_full() {
             return;
@@ -136,13 +140,16 @@ impl Responses {
         self.count as f64 >= self.rate_hz
     }
 
-    /// The height above the lowest recent point, once that point is carried forward by the drift.
-    pub fn height(&self) -> Option<f64> {
+    /// The floor, which is the lowest recent point carried forward by the drift, and the height
+    /// above it.
+    pub fn split(&self) -> Option<(f64, f64)> {
         let latest = self.smoothed.last().filter(|_| self.is_ready())?;
         let recent = self.smoothed.latest(samples_in(FLOOR_S, self.rate_hz));
         let ages = recent.iter().rev().enumerate();
         let heights = ages.map(|(age, value)| latest - value - self.drift.max(0.0) * age as f64);
-        heights.reduce(f64::max)
+        let level = (latest + self.offset).max(0.0);
+        let height = heights.fold(0.0, f64::max).min(level);
+        Some((level - height, height))
     }
 
     pub fn count(&self) -> Option<f64> {

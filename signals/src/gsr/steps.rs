@@ -32,6 +32,8 @@ pub struct Steps {
 pub struct Change {
     /// For a step, the change that its neighbours suggest.
     pub us: f64,
+    /// The later of the two samples, as measured.
+    pub level: f64,
     /// The size of the step taken out, as a share of the level, or 0.
     pub step_share: f64,
 }
@@ -68,6 +70,7 @@ impl Steps {
         if !is_step {
             return Some(Change {
                 us: change,
+                level: to,
                 step_share: 0.0,
             });
         }
@@ -78,6 +81,7 @@ impl Steps {
         };
         Some(Change {
             us: if too_fast { 0.0 } else { gentler },
+            level: to,
             step_share: size / level,
         })
     }

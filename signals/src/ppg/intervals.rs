@@ -1,104 +1,126 @@
 //! Heart rate and its variability from a chain of beats.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use super::PpgFeatures;
 use super::detector::Beat;
 use crate::Trouble;
 use crate::stats::{Ranker, deviation, mean};
 
+const RATE_S: f64 = 10.0;
+const RECENT_RATE_S: f64 = 4.0;
+const VARIABILITY_S: f64 = 60.0;
+const RECENT_VARIABILITY_S: f64 = 15.0;
+/// Each of those two windows must hold normal intervals of this total length.
+const VARIABILITY_NEEDS_S: f64 = 40.0;
+const RECENT_VARIABILITY_NEEDS_S: f64 = 4.0;
+/// Sinus rhythm hardly ever changes by this share from one interval to the next. If more than the
+/// second share of intervals do, the rest do not show it: fibrillation, frequent ectopy or movement.
+const JUMP_SHARE: f64 = 0.2;
+const IRREGULAR_SHARE: f64 = 0.2;
+/// The share of the rate's window that countable intervals must cover.
+const LEAST_COVERAGE: f64 = 0.2;
+/// No rate this long after the start means that there is no pulse.
+const WARM_UP_S: f64 = 5.0;
+/// 240 to 30 beats a minute.
+const POSSIBLE_S: Range<f64> = 0.25..2.0;
+/// An interval is compared with this many before it.
+const NEIGHBOURS: usize = 9;
+/// Beyond these shares of the usual interval, a beat was probably added or missed.
+const COUNTABLE_SHARE: Range<f64> = 0.55..1.6;
+/// Both beats must look this much like a pulse for an interval to be counted, or to be timed.
+const COUNTABLE_LIKENESS: f64 = 0.7;
+const TIMED_LIKENESS: f64 = 0.9;
+/// The customary limit on a normal interval's distance from its neighbours. Deep breathing goes
+/// further but gradually, so half this from the previous normal interval is normal too.
+const NORMAL_SHARE: f64 = 0.25;
+
 #[derive(Default)]
 pub struct Intervals {
-    first: Option<f64>,
+    start: Option<f64>,
     last: Option<Beat>,
     intervals: VecDeque<Interval>,
     ranker: Ranker,
 }
 
-#[derive(Clone, Copy)]
 struct Interval {
     end: f64,
     seconds: f64,
+    /// That of the worse of its two beats.
     likeness: f64,
-    plausible: bool,
-    normal: bool,
+    grade: Grade,
+}
+
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Grade {
+    /// Perhaps not one heartbeat.
+    Doubtful,
+    /// Good for the rate, but ectopic or not timed well enough for variability.
+    Rough,
+    Normal,
 }
 
 impl Intervals {
     pub fn push(&mut self, beat: Beat) {
-        self.first.get_or_insert(beat.t);
         let Some(last) = self.last.replace(beat) else {
             return;
         };
-        let seconds = beat.t - last.t;
-        let likeness = beat.likeness.min(last.likeness);
-        let recent = self
-            .intervals
-            .iter()
-            .rev()
-            .filter(|i| i.likeness >= 0.7)
-            .take(9)
-            .map(|i| i.seconds);
-        let usual = self.ranker.median(recent).unwrap_or(seconds);
-        let share = seconds / usual;
-        let plausible =
-            (0.25..2.0).contains(&seconds) && likeness >= 0.7 && (0.6..1.5).contains(&share);
-        let normal = plausible && likeness >= 0.9 && (share - 1.0).abs() < 0.25;
+        let (seconds, likeness) = (beat.t - last.t, beat.likeness.min(last.likeness));
+        let grade = self.grade(seconds, likeness);
         self.intervals.push_back(Interval {
             end: beat.t,
             seconds,
             likeness,
-            plausible,
-            normal,
+            grade,
         });
+        let oldest = beat.t - VARIABILITY_S;
         while self
             .intervals
-            .pop_front_if(|old| old.end < beat.t - 60.0)
+            .pop_front_if(|old| old.end < oldest)
             .is_some()
         {}
     }
 
-    fn within(&self, now: f64, seconds: f64) -> impl Iterator<Item = &Interval> + Clone {
-        let start = self.intervals.partition_point(|i| i.end <= now - seconds);
-        self.intervals.range(start..)
-    }
-
-    fn rate(&self, now: f64, seconds: f64, least: usize) -> Option<f64> {
-        let intervals = self
-            .within(now, seconds)
-            .filter(|i| i.plausible)
-            .map(|i| i.seconds);
-        if intervals.clone().count() < least {
-            return None;
+    fn grade(&mut self, seconds: f64, likeness: f64) -> Grade {
+        // Neighbours are chosen by shape alone, so that a sudden new rate soon becomes the usual.
+        let is_sound =
+            |seconds, likeness| POSSIBLE_S.contains(&seconds) && likeness >= COUNTABLE_LIKENESS;
+        let sound = self
+            .intervals
+            .iter()
+            .rev()
+            .filter(|i| is_sound(i.seconds, i.likeness));
+        let neighbours = sound.take(NEIGHBOURS).map(|i| i.seconds);
+        let usual = self.ranker.median(neighbours).unwrap_or(seconds);
+        if !is_sound(seconds, likeness)
+            || !(COUNTABLE_SHARE.start..COUNTABLE_SHARE.end).contains(&(seconds / usual))
+        {
+            return Grade::Doubtful;
         }
-        mean(intervals).map(|s| 60.0 / s)
-    }
-
-    fn variability(&self, now: f64, seconds: f64, least_s: f64) -> [Option<f64>; 3] {
-        let all = self.within(now, seconds);
-        let normal = all.clone().filter(|i| i.normal).map(|i| 1000.0 * i.seconds);
-        if normal.clone().sum::<f64>() < 1000.0 * least_s {
-            return [None; 3];
+        let in_rhythm = (seconds / usual - 1.0).abs() < NORMAL_SHARE;
+        let gradual = self.intervals.back().is_some_and(|last| {
+            last.grade == Grade::Normal && (seconds / last.seconds - 1.0).abs() < NORMAL_SHARE / 2.0
+        });
+        match (likeness >= TIMED_LIKENESS, in_rhythm || gradual) {
+            (true, true) => Grade::Normal,
+            (false, false) => Grade::Doubtful,
+            _ => Grade::Rough,
         }
-        let steps = all
-            .clone()
-            .zip(all.skip(1))
-            .filter(|(a, b)| a.normal && b.normal)
-            .map(|(a, b)| 1000.0 * (b.seconds - a.seconds));
-        [
-            deviation(normal),
-            mean(steps.clone().map(|x| x * x)).map(f64::sqrt),
-            deviation(steps),
-        ]
     }
 
+    /// The features of the windows that end at `now`, and the quality of the latest seconds.
     pub fn assess(&mut self, now: f64) -> (PpgFeatures, Result<f64, Trouble>) {
-        let [sdnn_ms, rmssd_ms, sdsd_ms] = self.variability(now, 60.0, 45.0);
-        let [recent_sdnn_ms, recent_rmssd_ms, _] = self.variability(now, 15.0, 4.0);
-        let heart_rate_bpm = self.rate(now, 10.0, 2);
+        let age = now - *self.start.get_or_insert(now);
+        let [sdnn_ms, rmssd_ms, sdsd_ms] = self
+            .variability(now, VARIABILITY_S, VARIABILITY_NEEDS_S)
+            .map(|ms| ms.filter(|_| self.is_regular()));
+        let [recent_sdnn_ms, recent_rmssd_ms, _] =
+            self.variability(now, RECENT_VARIABILITY_S, RECENT_VARIABILITY_NEEDS_S);
+        let heart_rate_bpm = self.rate(now, RATE_S);
         let features = PpgFeatures {
             heart_rate_bpm,
-            recent_heart_rate_bpm: self.rate(now, 4.0, 2).or(heart_rate_bpm),
+            recent_heart_rate_bpm: self.rate(now, RECENT_RATE_S).or(heart_rate_bpm),
             sdnn_ms,
             rmssd_ms,
             sdsd_ms,
@@ -106,19 +128,50 @@ impl Intervals {
             recent_rmssd_ms,
             ..PpgFeatures::default()
         };
-        let span = self.first.map_or(0.0, |first| now - first).min(6.0);
-        let good: f64 = self
-            .within(now, 6.0)
-            .filter(|i| i.plausible)
-            .map(|i| i.seconds * i.likeness)
-            .sum();
-        let quality = if heart_rate_bpm.is_some() && good > 0.25 * span {
-            Ok(good / span)
-        } else if span < 4.0 {
-            Err(Trouble::WarmingUp)
-        } else {
-            Err(Trouble::NoPulse)
+        let countable = self.within(now, RATE_S).filter(|i| i.grade >= Grade::Rough);
+        let covered: f64 = countable.map(|i| i.seconds * i.likeness).sum();
+        let coverage = covered / age.clamp(1.0, RATE_S);
+        let quality = match heart_rate_bpm {
+            Some(_) if coverage >= LEAST_COVERAGE => Ok(coverage),
+            _ if age < WARM_UP_S => Err(Trouble::WarmingUp),
+            _ => Err(Trouble::NoPulse),
         };
         (features, quality)
+    }
+
+    fn within(&self, now: f64, seconds: f64) -> impl Iterator<Item = &Interval> + Clone {
+        let start = self.intervals.partition_point(|i| i.end <= now - seconds);
+        self.intervals.range(start..)
+    }
+
+    /// Needs two intervals, since nothing checks the first.
+    fn rate(&self, now: f64, seconds: f64) -> Option<f64> {
+        let countable = self
+            .within(now, seconds)
+            .filter(|i| i.grade >= Grade::Rough);
+        countable.clone().nth(1)?;
+        mean(countable.map(|i| i.seconds)).map(|seconds| 60.0 / seconds)
+    }
+
+    fn is_regular(&self) -> bool {
+        let pairs = self.intervals.iter().zip(self.intervals.iter().skip(1));
+        let jumps = pairs.filter(|(a, b)| (b.seconds / a.seconds - 1.0).abs() > JUMP_SHARE);
+        jumps.count() as f64 <= IRREGULAR_SHARE * self.intervals.len() as f64
+    }
+
+    /// SDNN, RMSSD and SDSD in milliseconds. Differences are never taken across a rejected interval.
+    fn variability(&self, now: f64, seconds: f64, needed_s: f64) -> [Option<f64>; 3] {
+        let normal = |i: &Interval| (i.grade == Grade::Normal).then_some(1000.0 * i.seconds);
+        let all = self.within(now, seconds).map(normal);
+        if all.clone().flatten().sum::<f64>() < 1000.0 * needed_s {
+            return [None; 3];
+        }
+        let pairs = all.clone().zip(all.clone().skip(1));
+        let differences = pairs.filter_map(|(earlier, later)| Some(later? - earlier?));
+        [
+            deviation(all.flatten()),
+            mean(differences.clone().map(|ms| ms * ms)).map(f64::sqrt),
+            deviation(differences),
+        ]
     }
 }

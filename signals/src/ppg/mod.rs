@@ -5,15 +5,15 @@ mod features;
 mod intervals;
 mod period;
 mod upstrokes;
+mod wave;
 
 pub use features::PpgFeatures;
 
-use crate::channel::{Channel, STALE_S, Segment};
+use crate::channel::{Channel, STALE_S};
 use crate::{Analyser, Reading, Trouble};
-use detector::{Beat, DECISION_S, Detector};
+use detector::Beat;
 use intervals::Intervals;
-use period::Periodicity;
-use upstrokes::Upstrokes;
+use wave::Wave;
 
 /// A device's own rate is smoothed over many seconds, and nothing vouches for it.
 const DEVICE_RATE_QUALITY: f64 = 0.5;
@@ -120,58 +120,5 @@ impl Vitals {
         let quality = self.heart_rate_bpm.map(|_| DEVICE_RATE_QUALITY);
         let fresh = std::mem::take(&mut self.fresh);
         Reading::new(Some(features), quality.ok_or(Trouble::NoPulse), fresh)
-    }
-}
-
-struct Wave {
-    upstrokes: Upstrokes,
-    periodicity: Periodicity,
-    detector: Detector,
-    intervals: Intervals,
-    beats: Vec<f64>,
-    latest: f64,
-}
-
-impl Segment for Wave {
-    type Features = PpgFeatures;
-    const LOWEST_RATE_HZ: f64 = 16.0;
-
-    fn new(rate_hz: f64) -> Self {
-        let upstrokes = Upstrokes::new(rate_hz);
-        Self {
-            periodicity: Periodicity::new(upstrokes.rate_hz()),
-            upstrokes,
-            detector: Detector::new(),
-            intervals: Intervals::default(),
-            beats: Vec::new(),
-            latest: 0.0,
-        }
-    }
-
-    fn push(&mut self, t: f64, value: f64) {
-        self.latest = t;
-        let Some(slope) = self.upstrokes.push(value) else {
-            return;
-        };
-        self.periodicity.push(slope);
-        if let Some(upstroke) = self.upstrokes.find(t) {
-            self.detector.add(upstroke);
-        }
-        while self.detector.is_due(t) {
-            if let Some(beat) = self.detector.decide(self.periodicity.period()) {
-                self.intervals.push(beat);
-                self.beats.push(beat.t);
-            }
-        }
-    }
-
-    fn doubt(&mut self) {}
-
-    fn assess(&mut self) -> (Option<PpgFeatures>, Result<f64, Trouble>) {
-        if self.upstrokes.is_flat() {
-            return (None, Err(Trouble::FlatLine));
-        }
-        let (mut features, quality) = self.intervals.assess(self.latest - DECISION_S);
-        (Some(features), quality)
     }
 }

@@ -9,21 +9,26 @@ const WORKING_RATE_HZ: f64 = 50.0;
 /// upstroke, so it acts as a matched filter, and it hides 7-bit steps and repeated samples.
 const SIGMA_S: f64 = 0.04;
 /// The stretch of slope before and after an upstroke that makes its shape.
-const BEFORE_S: f64 = 0.2;
+const BEFORE_S: f64 = 0.15;
 const AFTER_S: f64 = 0.3;
 pub const SHAPE_LEN: usize = 16;
 /// The wave is flat if it has not changed for this long, which is the longest beat interval.
 const FLAT_S: f64 = 2.0;
-/// A wave that holds still this long at the foot or top of an upstroke has hit a rail.
-const RAIL_S: f64 = 0.1;
+/// A weak pulse on a falling wave may not rise at all, so part of the fall is credited to it.
+/// Crediting all of it would make a deep dicrotic notch look like a beat.
+const FALLING_CREDIT: f64 = 0.75;
+/// A rise between slopes below this share of its own is the device re-centring its wave.
+const STEP_SHARE: f64 = 0.05;
 
 pub type Shape = [f64; SHAPE_LEN];
 
 pub struct Upstroke {
     /// The middle of the rise.
     pub t: f64,
-    /// The greatest slope.
+    /// How far the slope stands above that on either side, so that baseline wander does not count.
     pub steepness: f64,
+    /// The slope itself.
+    pub slope: f64,
     /// The slope around `t`, scaled to unit length.
     pub shape: Shape,
 }
@@ -67,10 +72,6 @@ impl Upstrokes {
         self.decimator.rate_hz
     }
 
-    pub fn delay_s(&self) -> f64 {
-        self.delay_s
-    }
-
     pub fn is_flat(&self) -> bool {
         self.still as f64 >= FLAT_S * self.rate_hz()
     }
@@ -98,20 +99,27 @@ impl Upstrokes {
         Some(slope)
     }
 
-    /// The upstroke, if any, that was steepest [`Self::delay_s`] before the latest sample at `t`.
+    /// The upstroke, if any, that was steepest `delay_s` before the latest sample at `t`.
     pub fn find(&self, t: f64) -> Option<Upstroke> {
         let slopes = &*self.slopes;
         if !self.slopes.is_full() {
             return None;
         }
         let peak = self.before;
-        let steepness = slopes[peak];
-        if steepness <= 0.0 || steepness <= slopes[peak - 1] || steepness < slopes[peak + 1] {
+        let top = slopes[peak];
+        if top <= slopes[peak - 1] || top < slopes[peak + 1] {
+            return None;
+        }
+        let before = dip(slopes[..peak].iter().rev(), top);
+        let after = dip(slopes[peak..].iter(), top);
+        let base = before.max(after);
+        let steepness = top - base.max(FALLING_CREDIT * base);
+        if steepness <= 0.0 || before.abs().max(after.abs()) < STEP_SHARE * top {
             return None;
         }
         // The centroid of the slope's upper half averages more samples than its peak would.
-        let half = 0.5 * steepness;
-        let above = |i: &usize| (half..=steepness).contains(&slopes[*i]);
+        let half = top.midpoint(base);
+        let above = |i: &usize| (half..=top).contains(&slopes[*i]);
         let left = (0..peak).rev().take_while(above);
         let right = (peak..slopes.len()).take_while(above);
         let (mass, moment) = left.chain(right).fold((0.0, 0.0), |(mass, moment), i| {
@@ -122,9 +130,16 @@ impl Upstrokes {
         Some(Upstroke {
             t: t - self.delay_s + shift / self.rate_hz(),
             steepness,
+            slope: top,
             shape: shape(slopes, shift.clamp(-1.5, 1.5)),
         })
     }
+}
+
+/// The lowest of `slopes` before any that exceeds `top`.
+fn dip<'a>(slopes: impl Iterator<Item = &'a f64>, top: f64) -> f64 {
+    let lower = slopes.copied().take_while(|&slope| slope <= top);
+    lower.fold(top, f64::min)
 }
 
 fn shape(slopes: &[f64], shift: f64) -> Shape {
