@@ -2,6 +2,8 @@
 
 use std::ops::Deref;
 
+use crate::stats::whole;
+
 /// The latest values of a stream, as one slice with the oldest first.
 pub struct Trail<T = f64> {
     values: Vec<T>,
@@ -54,7 +56,7 @@ pub struct Decimator {
 impl Decimator {
     /// Makes the blocks as long as they can be while their rate stays at least `lowest_hz`.
     pub fn new(rate_hz: f64, lowest_hz: f64) -> Self {
-        let factor = crate::stats::samples_in((rate_hz / lowest_hz).floor(), 1.0);
+        let factor = whole(rate_hz / lowest_hz).max(1);
         Self {
             factor,
             rate_hz: rate_hz / factor as f64,

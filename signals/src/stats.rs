@@ -3,14 +3,30 @@
 /// Independent partial sums, which lets the compiler use vector instructions.
 const LANES: usize = 8;
 
-/// The number of whole samples nearest to `seconds`, and at least one.
+/// Rounds down, and gives 0 for a negative number. `f64::floor` is a library call on x86-64.
 #[expect(
     clippy::cast_possible_truncation,
     clippy::cast_sign_loss,
-    reason = "rates are checked when a segment begins"
+    reason = "the cast is the rounding"
 )]
+pub fn whole(value: f64) -> usize {
+    value as usize
+}
+
+/// The number of whole samples nearest to `seconds`, and at least one.
 pub fn samples_in(seconds: f64, rate_hz: f64) -> usize {
-    ((seconds * rate_hz).round() as usize).max(1)
+    whole(seconds * rate_hz + 0.5).max(1)
+}
+
+pub fn sum(values: &[f64]) -> f64 {
+    let (chunks, rest) = values.as_chunks::<LANES>();
+    let mut sums = [0.0; LANES];
+    for chunk in chunks {
+        for lane in 0..LANES {
+            sums[lane] += chunk[lane];
+        }
+    }
+    sums.iter().chain(rest).sum()
 }
 
 /// The sum of products over the length of the shorter slice.
@@ -35,13 +51,30 @@ pub fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     (count > 0).then(|| sum / count as f64)
 }
 
-/// The standard deviation with Bessel's correction.
-pub fn deviation(values: impl Iterator<Item = f64> + Clone) -> Option<f64> {
-    let centre = mean(values.clone())?;
-    let (squares, count) = values.fold((0.0, 0_usize), |(squares, count), x| {
-        (squares + (x - centre).powi(2), count + 1)
-    });
-    (count > 1).then(|| (squares / (count - 1) as f64).sqrt())
+/// Running sums of a series whose mean is not many orders of magnitude above its spread.
+#[derive(Default)]
+pub struct Moments {
+    count: f64,
+    pub sum: f64,
+    squares: f64,
+}
+
+impl Moments {
+    pub fn add(&mut self, value: f64) {
+        self.count += 1.0;
+        self.sum += value;
+        self.squares += value * value;
+    }
+
+    /// The standard deviation with Bessel's correction.
+    pub fn deviation(&self) -> Option<f64> {
+        let spread = self.squares - ratio(self.sum * self.sum, self.count)?;
+        ratio(spread.max(0.0), self.count - 1.0).map(f64::sqrt)
+    }
+
+    pub fn root_mean_square(&self) -> Option<f64> {
+        ratio(self.squares, self.count).map(f64::sqrt)
+    }
 }
 
 /// The least-squares change from one value to the next.
@@ -69,7 +102,7 @@ impl Ranker {
         self.0.clear();
         self.0.extend(values);
         let len = self.0.len();
-        let rank = samples_in(share + 0.5 / len.max(1) as f64, len as f64) - 1;
+        let rank = whole(share * len as f64);
         (rank < len).then(|| *self.0.select_nth_unstable_by(rank, f64::total_cmp).1)
     }
 
@@ -82,11 +115,20 @@ impl Ranker {
 mod tests {
     use super::*;
 
+    fn moments(values: &[f64]) -> Moments {
+        let mut moments = Moments::default();
+        for &value in values {
+            moments.add(value);
+        }
+        moments
+    }
+
     #[test]
     fn statistics_of_a_short_series() {
         let values = [4.0, 2.0, 9.0, 5.0, 10.0];
         assert_eq!(mean(values), Some(6.0));
-        assert_eq!(deviation(values.into_iter()), Some(11.5_f64.sqrt()));
+        assert_eq!(moments(&values).deviation(), Some(11.5_f64.sqrt()));
+        assert_eq!(moments(&values).root_mean_square(), Some(45.2_f64.sqrt()));
         assert_eq!(Ranker::default().median(values), Some(5.0));
         assert_eq!(Ranker::default().quantile(values, 0.25), Some(4.0));
         assert!((trend(&values) - 1.5).abs() < 1e-12);
@@ -95,7 +137,7 @@ mod tests {
     #[test]
     fn too_few_values_have_no_statistics() {
         assert_eq!(mean([]), None);
-        assert_eq!(deviation([1.0].into_iter()), None);
+        assert_eq!(moments(&[1.0]).deviation(), None);
         assert_eq!(Ranker::default().median([]), None);
     }
 }

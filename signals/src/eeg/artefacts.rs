@@ -31,9 +31,10 @@ pub fn flat(variance: f64) -> Option<Trouble> {
 pub fn clipping(window: &[f64]) -> Option<Trouble> {
     let (mut low, mut high) = (window[0], window[0]);
     for &value in window {
-        // Plain comparisons: `f64::min` pays for handling NaN, which cannot occur here.
-        low = if value < low { value } else { low };
-        high = if value > high { value } else { high };
+        // A new extreme is rare, so this branch is cheaper than `f64::min` and `f64::max`.
+        if value < low || value > high {
+            (low, high) = (low.min(value), high.max(value));
+        }
     }
     let at_low = window.iter().filter(|&&value| value <= low).count();
     let at_high = window.iter().filter(|&&value| value >= high).count();

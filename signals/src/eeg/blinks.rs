@@ -6,7 +6,7 @@ use std::ops::Range;
 use biquad::{Biquad, Coefficients, DirectForm2Transposed, Type};
 
 use crate::series::{Decimator, Trail};
-use crate::stats::{Ranker, samples_in};
+use crate::stats::{Ranker, samples_in, whole};
 
 const WORKING_RATE_HZ: f64 = 60.0;
 /// A blink's energy lies between these, and alpha bursts lie above.
@@ -90,9 +90,12 @@ impl Blinks {
         }
     }
 
-    pub fn extend(&mut self, samples: &[f64]) {
+    /// Takes as many of `samples` as make whole blocks, and returns that number.
+    pub fn extend(&mut self, samples: &[f64]) -> usize {
         let mut filtered = std::mem::take(&mut self.filtered);
-        for block in samples.iter().filter_map(|&x| self.decimator.push(x)) {
+        let factor = self.decimator.factor;
+        for block in samples.chunks_exact(factor) {
+            let block = block.iter().sum::<f64>() / factor as f64;
             let centred = block - *self.offset.get_or_insert(block);
             let smooth = self.low_pass.run(centred);
             let value = self.high_pass.run(smooth);
@@ -113,6 +116,7 @@ impl Blinks {
             self.follow_lobe(gentle);
         }
         self.filtered = filtered;
+        samples.len() - samples.len() % factor
     }
 
     /// Hides the signal around `t`, which is not before any earlier such time.
@@ -165,16 +169,33 @@ impl Blinks {
     /// Fills `mask`, whose samples begin at `start`, with 0 over deflections and 1 elsewhere.
     /// `start` never goes back.
     pub fn mask(&mut self, start: f64, rate_hz: f64, mask: &mut [f64]) {
-        let fade = FADE_S;
-        let past = |span: &mut Range<f64>| span.end + fade < start;
+        let past = |span: &mut Range<f64>| span.end + FADE_S < start;
         while self.deflections.pop_front_if(past).is_some() {}
         mask.fill(1.0);
-        for span in &self.deflections {
-            for (i, weight) in mask.iter_mut().enumerate() {
-                let t = start + i as f64 / rate_hz;
-                let away = ((span.start - t).max(t - span.end) / fade).clamp(0.0, 1.0);
+        let len = mask.len();
+        let index = |t: f64| whole((t - start) * rate_hz).min(len);
+        let step = 1.0 / (FADE_S * rate_hz);
+        let fade = |weights: &mut dyn Iterator<Item = &mut f64>, mut away: f64| {
+            for weight in weights {
+                if away >= 1.0 {
+                    break;
+                }
                 *weight *= away * away * (3.0 - 2.0 * away);
+                away += step;
             }
+        };
+        for span in &self.deflections {
+            let (from, to) = (index(span.start), index(span.end));
+            let beyond_s = span.start - start - len as f64 / rate_hz;
+            fade(
+                &mut mask[..from].iter_mut().rev(),
+                beyond_s.max(0.0) / FADE_S,
+            );
+            mask[from..to].fill(0.0);
+            fade(
+                &mut mask[to..].iter_mut(),
+                (start - span.end).max(0.0) / FADE_S,
+            );
         }
     }
 }

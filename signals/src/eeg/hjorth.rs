@@ -1,6 +1,6 @@
 //! Hjorth's parameters, with differences between successive samples as the derivative.
 
-use crate::stats::{mean, ratio};
+use crate::stats::{ratio, sum};
 
 pub struct Hjorth {
     pub activity: f64,
@@ -12,7 +12,7 @@ impl Hjorth {
     /// `window` holds three samples or more. Where a ratio is undefined it is given as 0.
     pub fn of(window: &[f64]) -> Self {
         let len = window.len();
-        let centre = mean(window.iter().copied()).unwrap_or_default();
+        let centre = sum(window) / len as f64;
         let (first_step, last_step) = (window[1] - window[0], window[len - 1] - window[len - 2]);
         // Sums of differences telescope, so their means need no pass of their own.
         let mean_step = (window[len - 1] - window[0]) / (len - 1) as f64;

@@ -111,8 +111,9 @@ impl Segment for EegSegment {
 impl EegSegment {
     /// Analyses every frame whose mask is final. The latest window always stays in `samples`.
     fn take_frames(&mut self) {
-        self.blinks.extend(&self.samples[self.searched..]);
+        self.searched += self.blinks.extend(&self.samples[self.searched..]);
         let hop = self.window_len / FRAMES_PER_S;
+        // One hop of later signal shows a blink that begins at a frame's very end.
         let needed = self.window_len + hop;
         let mut start = 0;
         while start + needed <= self.samples.len() {
@@ -128,7 +129,7 @@ impl EegSegment {
             self.frame_start += hop;
         }
         self.samples.drain(..start);
-        self.searched = self.samples.len();
+        self.searched -= start;
     }
 
     fn features(&self, hjorth: &Hjorth, plain: clean::Bands) -> EegFeatures {

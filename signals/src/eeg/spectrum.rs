@@ -7,7 +7,7 @@ use std::sync::Arc;
 use realfft::RealToComplex;
 use realfft::num_complex::Complex;
 
-use crate::stats::{dot, samples_in};
+use crate::stats::{dot, samples_in, sum, whole};
 
 /// Delta, theta, alpha, low beta and mid beta as in the paper, then high beta and low gamma,
 /// which stops short of the mains.
@@ -66,8 +66,7 @@ impl Spectrum {
     /// The power of `window` in delta, theta, alpha, low, mid and high beta, and low gamma.
     pub fn bands(&mut self, window: &[f64]) -> [f64; 7] {
         assert_eq!(window.len(), self.hann.len(), "a window is one second");
-        self.input.fill(1.0);
-        let mean = dot(window, &self.input) / window.len() as f64;
+        let mean = sum(window) / window.len() as f64;
         for ((input, value), hann) in self.input.iter_mut().zip(window).zip(&self.hann) {
             *input = (value - mean) * hann;
         }
@@ -86,8 +85,7 @@ impl Spectrum {
         if energy == 0.0 {
             return 0.0;
         }
-        self.input.fill(1.0);
-        let mean = dot(window, taper) / dot(&self.input, taper);
+        let mean = dot(window, taper) / sum(taper);
         for ((input, value), taper) in self.input.iter_mut().zip(window).zip(&*taper) {
             *input = (value - mean) * taper;
         }
@@ -104,7 +102,7 @@ impl Spectrum {
 
     /// The power of the latest window in the bins whose centres lie in `band_hz`.
     pub(super) fn power(&self, band_hz: Range<f64>) -> f64 {
-        let first_bin_from = |hz: f64| samples_in((hz / self.bin_hz).ceil(), 1.0);
+        let first_bin_from = |hz: f64| whole((hz / self.bin_hz).next_down()) + 1;
         let [start, end] =
             [band_hz.start, band_hz.end].map(|hz| first_bin_from(hz).min(self.bins.len()));
         let squares = self.bins[start..end].iter().map(Complex::norm_sqr);

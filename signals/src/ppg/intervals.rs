@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::PpgFeatures;
 use super::detector::Beat;
 use crate::Trouble;
-use crate::stats::{Ranker, deviation, mean};
+use crate::stats::{Moments, Ranker, mean};
 
 const RATE_S: f64 = 10.0;
 const RECENT_RATE_S: f64 = 4.0;
@@ -112,9 +112,11 @@ impl Intervals {
     /// The features of the windows that end at `now`, and the quality of the latest seconds.
     pub fn assess(&mut self, now: f64) -> (PpgFeatures, Result<f64, Trouble>) {
         let age = now - *self.start.get_or_insert(now);
-        let [sdnn_ms, rmssd_ms, sdsd_ms] = self
-            .variability(now, VARIABILITY_S, VARIABILITY_NEEDS_S)
-            .map(|ms| ms.filter(|_| self.is_regular()));
+        let [sdnn_ms, rmssd_ms, sdsd_ms] = if self.is_regular() {
+            self.variability(now, VARIABILITY_S, VARIABILITY_NEEDS_S)
+        } else {
+            [None; 3]
+        };
         let [recent_sdnn_ms, recent_rmssd_ms, _] =
             self.variability(now, RECENT_VARIABILITY_S, RECENT_VARIABILITY_NEEDS_S);
         let heart_rate_bpm = self.rate(now, RATE_S);
@@ -155,23 +157,31 @@ impl Intervals {
 
     fn is_regular(&self) -> bool {
         let pairs = self.intervals.iter().zip(self.intervals.iter().skip(1));
-        let jumps = pairs.filter(|(a, b)| (b.seconds / a.seconds - 1.0).abs() > JUMP_SHARE);
+        let jumps = pairs.filter(|(a, b)| (b.seconds - a.seconds).abs() > JUMP_SHARE * a.seconds);
         jumps.count() as f64 <= IRREGULAR_SHARE * self.intervals.len() as f64
     }
 
     /// SDNN, RMSSD and SDSD in milliseconds. Differences are never taken across a rejected interval.
     fn variability(&self, now: f64, seconds: f64, needed_s: f64) -> [Option<f64>; 3] {
-        let normal = |i: &Interval| (i.grade == Grade::Normal).then_some(1000.0 * i.seconds);
-        let all = self.within(now, seconds).map(normal);
-        if all.clone().flatten().sum::<f64>() < 1000.0 * needed_s {
+        let (mut lengths, mut differences) = (Moments::default(), Moments::default());
+        let mut previous: Option<f64> = None;
+        for interval in self.within(now, seconds) {
+            let normal = (interval.grade == Grade::Normal).then_some(1000.0 * interval.seconds);
+            if let Some(ms) = normal {
+                lengths.add(ms);
+                if let Some(previous) = previous {
+                    differences.add(ms - previous);
+                }
+            }
+            previous = normal;
+        }
+        if lengths.sum < 1000.0 * needed_s {
             return [None; 3];
         }
-        let pairs = all.clone().zip(all.clone().skip(1));
-        let differences = pairs.filter_map(|(earlier, later)| Some(later? - earlier?));
         [
-            deviation(all.flatten()),
-            mean(differences.clone().map(|ms| ms * ms)).map(f64::sqrt),
-            deviation(differences),
+            lengths.deviation(),
+            differences.root_mean_square(),
+            differences.deviation(),
         ]
     }
 }

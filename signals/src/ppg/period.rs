@@ -1,7 +1,7 @@
 //! The wave's dominant period, from a running autocorrelation of its slope.
 
 use crate::series::{Decimator, Trail};
-use crate::stats::samples_in;
+use crate::stats::{ratio, samples_in};
 
 const WORKING_RATE_HZ: f64 = 25.0;
 /// 200 to 33 beats a minute.
@@ -20,6 +20,9 @@ pub struct Periodicity {
     recent: Trail,
     /// From the longest lag down to 0, the order in which `recent` holds its values.
     sums: Vec<f64>,
+    /// The shares of the power and of the sums that each sample replaces.
+    gain_share: f64,
+    memory_share: f64,
 }
 
 #[derive(Clone, Copy)]
@@ -34,6 +37,8 @@ impl Periodicity {
         let decimator = Decimator::new(rate_hz, WORKING_RATE_HZ);
         let lags = samples_in(LONGEST_S, decimator.rate_hz) + 2;
         Self {
+            gain_share: 1.0 / (GAIN_S * decimator.rate_hz),
+            memory_share: 1.0 / (MEMORY_S * decimator.rate_hz),
             decimator,
             power: 0.0,
             recent: Trail::new(lags),
@@ -45,11 +50,10 @@ impl Periodicity {
         let Some(slope) = self.decimator.push(slope) else {
             return;
         };
-        let rate_hz = self.decimator.rate_hz;
-        self.power += (slope * slope - self.power) / (GAIN_S * rate_hz);
-        let value = crate::stats::ratio(slope, self.power.sqrt()).unwrap_or(0.0);
+        self.power += self.gain_share * (slope * slope - self.power);
+        let value = ratio(slope, self.power.sqrt()).unwrap_or(0.0);
         self.recent.push(value);
-        let kept = 1.0 - 1.0 / (MEMORY_S * rate_hz);
+        let kept = 1.0 - self.memory_share;
         let unreached = self.sums.len() - self.recent.len();
         for (sum, earlier) in self.sums[unreached..].iter_mut().zip(&*self.recent) {
             *sum = kept * *sum + value * earlier;

@@ -1,7 +1,7 @@
 //! Finds and times every rise of the pulse wave, whether it is a beat or not.
 
 use crate::series::{Decimator, Trail};
-use crate::stats::{dot, samples_in};
+use crate::stats::{dot, samples_in, whole};
 
 /// Faster waves are averaged down to between this and twice this.
 const WORKING_RATE_HZ: f64 = 50.0;
@@ -146,8 +146,8 @@ fn shape(slopes: &[f64], shift: f64) -> Shape {
     let stride = (slopes.len() - 5) as f64 / (SHAPE_LEN - 1) as f64;
     let shape: Shape = std::array::from_fn(|i| {
         let position = 2.0 + shift + stride * i as f64;
-        let next = samples_in(position.floor() + 1.0, 1.0);
-        slopes[next - 1] + position.fract() * (slopes[next] - slopes[next - 1])
+        let index = whole(position);
+        slopes[index] + (position - index as f64) * (slopes[index + 1] - slopes[index])
     });
     unit(shape)
 }

@@ -47,8 +47,6 @@ impl Segment for Wave {
     fn push(&mut self, t: f64, value: f64) {
         if self.count == 0 {
             self.first_t = t;
-        } else if self.clock > TRUE_RATE_AFTER_S && t > self.first_t {
-            self.tick_s = (t - self.first_t) / self.count as f64;
         }
         self.count += 1;
         self.clock += self.tick_s;
@@ -64,6 +62,9 @@ impl Segment for Wave {
             if let Some(beat) = self.detector.judge(upstroke, self.periodicity.period()) {
                 self.intervals.push(beat);
                 self.beats.push(t - (self.clock - beat.t));
+                if self.clock > TRUE_RATE_AFTER_S && t > self.first_t {
+                    self.tick_s = (t - self.first_t) / (self.count - 1) as f64;
+                }
             }
         }
     }
