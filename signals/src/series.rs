@@ -86,7 +86,7 @@ mod tests {
         let mut trail = Trail::new(3);
         for value in 0..20_u32 {
             trail.push(value);
-            assert_eq!(*trail, Vec::from_iter(value.saturating_sub(2)..=value));
+            assert!(trail.iter().copied().eq(value.saturating_sub(2)..=value));
         }
         assert_eq!(trail.latest(2), [18, 19]);
     }

@@ -5,7 +5,8 @@ use crate::Trouble;
 
 /// Half a microvolt RMS is below any amplifier's noise on a head.
 const FLAT_UV2: f64 = 0.25;
-/// EEG and blinks stay within this of their mean; a NeuroSky saturates at 450 µV.
+/// A quiet signal repeats its extremes by chance, so a rail also needs this range. A headset
+/// saturates at ±450 µV.
 const RAIL_UV: f64 = 250.0;
 /// Samples that share such an extreme value before it counts as a rail.
 const RAIL_SAMPLES: usize = 3;

@@ -9,8 +9,8 @@ use crate::series::{Decimator, Trail};
 use crate::stats::{Ranker, samples_in, whole};
 
 const WORKING_RATE_HZ: f64 = 60.0;
-/// A blink's energy lies between these, and alpha bursts lie above.
-const PASS_BAND_HZ: Range<f64> = 2.0..8.0;
+/// Blinks stand out most here: slow brain waves lie below, and alpha bursts above.
+const PASS_BAND_HZ: Range<f64> = 2.5..9.0;
 /// The band-pass splits a blink into several lobes, so blinks are counted with this gentler edge.
 const WANDER_HZ: f64 = 0.3;
 /// A critically damped filter adds no ringing of its own.
@@ -22,8 +22,8 @@ const BACKGROUND_STRIDE: usize = 4;
 /// alone. For Gaussian noise that third lies within 0.43 standard deviations.
 const QUIET_SHARE: f64 = 1.0 / 3.0;
 const QUIET_DEVIATIONS: f64 = 0.43;
-/// Gaussian noise passes this many standard deviations less than once an hour.
-const THRESHOLD_DEVIATIONS: f64 = 4.5;
+/// Gaussian noise passes this many standard deviations about once in five minutes.
+const THRESHOLD_DEVIATIONS: f64 = 4.0;
 /// Smaller deflections do no harm, and larger ones are artefacts by the usual ERP criterion.
 const THRESHOLD_UV: Range<f64> = 15.0..100.0;
 /// Smaller deflections are eye movements or the heart.
@@ -39,9 +39,9 @@ const RATE_WARM_UP_S: f64 = 10.0;
 const LEAD_S: f64 = 0.1;
 const TAIL_S: f64 = 0.05;
 /// A blink is hidden for at least this long, since its fall may stay under the threshold.
-const WHOLE_BLINK_S: f64 = 0.4;
+const WHOLE_BLINK_S: f64 = 0.25;
 /// A mask fades in and out, since a sharp edge would smear the spectrum.
-const FADE_S: f64 = 0.08;
+const FADE_S: f64 = 0.14;
 
 /// Times are seconds since the segment began, by sample count.
 pub struct Blinks {
@@ -58,7 +58,7 @@ pub struct Blinks {
     ranker: Ranker,
     deflections: VecDeque<Range<f64>>,
     lobe: Option<Lobe>,
-    blinks: VecDeque<Lobe>,
+    counted: VecDeque<Lobe>,
 }
 
 struct Lobe {
@@ -85,7 +85,7 @@ impl Blinks {
             ranker: Ranker::default(),
             deflections: VecDeque::new(),
             lobe: None,
-            blinks: VecDeque::new(),
+            counted: VecDeque::new(),
             decimator,
         }
     }
@@ -133,7 +133,7 @@ impl Blinks {
             let lobe = self.lobe.get_or_insert(Lobe { start, height: 0.0 });
             lobe.height = lobe.height.max(value);
         } else if let Some(lobe) = self.lobe.take() {
-            let rebound = self.blinks.back().is_some_and(|last| {
+            let rebound = self.counted.back().is_some_and(|last| {
                 lobe.start - last.start < REBOUND_S && lobe.height < last.height / 2.0
             });
             let hidden = self
@@ -149,8 +149,12 @@ impl Blinks {
                     last.end = last.end.max(lobe.start + WHOLE_BLINK_S);
                 }
                 let oldest = lobe.start - RATE_WINDOW_S;
-                while self.blinks.pop_front_if(|old| old.start < oldest).is_some() {}
-                self.blinks.push_back(lobe);
+                while self
+                    .counted
+                    .pop_front_if(|old| old.start < oldest)
+                    .is_some()
+                {}
+                self.counted.push_back(lobe);
             }
         }
     }
@@ -162,7 +166,7 @@ impl Blinks {
     pub fn per_minute(&self) -> Option<f64> {
         let span = self.elapsed().min(RATE_WINDOW_S);
         let oldest = self.elapsed() - span;
-        let count = self.blinks.iter().filter(|b| b.start >= oldest).count();
+        let count = self.counted.iter().filter(|b| b.start >= oldest).count();
         (span >= RATE_WARM_UP_S).then(|| 60.0 * count as f64 / span)
     }
 

@@ -40,7 +40,7 @@ const NORMAL_SHARE: f64 = 0.25;
 pub struct Intervals {
     start: Option<f64>,
     last: Option<Beat>,
-    intervals: VecDeque<Interval>,
+    chain: VecDeque<Interval>,
     ranker: Ranker,
 }
 
@@ -68,18 +68,14 @@ impl Intervals {
         };
         let (seconds, likeness) = (beat.t - last.t, beat.likeness.min(last.likeness));
         let grade = self.grade(seconds, likeness);
-        self.intervals.push_back(Interval {
+        self.chain.push_back(Interval {
             end: beat.t,
             seconds,
             likeness,
             grade,
         });
         let oldest = beat.t - VARIABILITY_S;
-        while self
-            .intervals
-            .pop_front_if(|old| old.end < oldest)
-            .is_some()
-        {}
+        while self.chain.pop_front_if(|old| old.end < oldest).is_some() {}
     }
 
     fn grade(&mut self, seconds: f64, likeness: f64) -> Grade {
@@ -87,7 +83,7 @@ impl Intervals {
         let is_sound =
             |seconds, likeness| POSSIBLE_S.contains(&seconds) && likeness >= COUNTABLE_LIKENESS;
         let sound = self
-            .intervals
+            .chain
             .iter()
             .rev()
             .filter(|i| is_sound(i.seconds, i.likeness));
@@ -99,7 +95,7 @@ impl Intervals {
             return Grade::Doubtful;
         }
         let in_rhythm = (seconds / usual - 1.0).abs() < NORMAL_SHARE;
-        let gradual = self.intervals.back().is_some_and(|last| {
+        let gradual = self.chain.back().is_some_and(|last| {
             last.grade == Grade::Normal && (seconds / last.seconds - 1.0).abs() < NORMAL_SHARE / 2.0
         });
         match (likeness >= TIMED_LIKENESS, in_rhythm || gradual) {
@@ -142,8 +138,8 @@ impl Intervals {
     }
 
     fn within(&self, now: f64, seconds: f64) -> impl Iterator<Item = &Interval> + Clone {
-        let start = self.intervals.partition_point(|i| i.end <= now - seconds);
-        self.intervals.range(start..)
+        let start = self.chain.partition_point(|i| i.end <= now - seconds);
+        self.chain.range(start..)
     }
 
     /// Needs two intervals, since nothing checks the first.
@@ -156,9 +152,9 @@ impl Intervals {
     }
 
     fn is_regular(&self) -> bool {
-        let pairs = self.intervals.iter().zip(self.intervals.iter().skip(1));
+        let pairs = self.chain.iter().zip(self.chain.iter().skip(1));
         let jumps = pairs.filter(|(a, b)| (b.seconds - a.seconds).abs() > JUMP_SHARE * a.seconds);
-        jumps.count() as f64 <= IRREGULAR_SHARE * self.intervals.len() as f64
+        jumps.count() as f64 <= IRREGULAR_SHARE * self.chain.len() as f64
     }
 
     /// SDNN, RMSSD and SDSD in milliseconds. Differences are never taken across a rejected interval.
