@@ -1,54 +1,31 @@
-//! Sensor drivers. This first cut fixes the types only.
-#![allow(missing_docs)]
+//! Drivers for EEG headsets, pulse oximeters, chest straps and skin-conductance sensors.
+//!
+//! [`run`] keeps the device of a [`DeviceConfig`] connected and hands everything that happens on
+//! its link to a [`Sink`], both as the raw [`Input`] and as the timed [`Output`]s that a
+//! [`Stream`] made of it. A `Stream` does no I/O and reads no clock, so stored inputs replay to
+//! the same outputs. [`capture`] decodes files and [`discover`] lists what is plugged in.
 
+pub mod capture;
+mod config;
+pub mod discover;
+mod driver;
+mod format;
+mod link;
 mod message;
 mod moment;
+mod options;
+mod protocol;
 mod sensor;
+mod stream;
+mod task;
+mod timing;
 
-use std::{path::Path, time::Duration};
-
+pub use config::{ConfigError, DeviceConfig};
+pub use format::Format;
+pub use link::LinkError;
 pub use message::{Contact, Health, Input, InputEvent, Output, Stats};
 pub use moment::Moment;
+pub use protocol::{cms50, esense, thinkgear};
 pub use sensor::Sensor;
-use serde::{Deserialize, Serialize};
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Format {
-    protocol: String,
-}
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct DeviceConfig {
-    driver: String,
-}
-#[derive(Debug, thiserror::Error)]
-#[error("{0}")]
-pub struct ConfigError(String);
-impl DeviceConfig {
-    pub fn sensor(&self) -> Sensor {
-        unimplemented!()
-    }
-    pub fn resolve_paths(&mut self, _base: &Path) {}
-    pub fn from_flag(_: Sensor, _: &str) -> Result<Self, ConfigError> {
-        unimplemented!()
-    }
-    pub fn endpoint(&self) -> String {
-        unimplemented!()
-    }
-    pub fn delay(&self) -> Duration {
-        Duration::ZERO
-    }
-}
-pub struct Stream(Stats);
-impl Stream {
-    pub fn new(_delay: Duration) -> Self {
-        Self(Stats::default())
-    }
-    pub fn handle(&mut self, _: &Input, _: &mut Vec<Output>) {}
-    pub fn stats(&self) -> Stats {
-        self.0.clone()
-    }
-}
-pub trait Sink: Send + 'static {
-    fn accept(&mut self, epoch: u64, input: Input, outputs: &[Output], stats: &Stats);
-}
-pub async fn run(_: DeviceConfig, _: tokio::sync::watch::Receiver<u64>, _: impl Sink) {}
+pub use stream::Stream;
+pub use task::{Sink, run};

@@ -1,0 +1,131 @@
+//! Judges an open link by what decodes, not by its being open.
+
+use crate::driver::{Event, Heard, Timing};
+
+/// Working links were seen to pause for 1.7 s.
+const STALL_S: f64 = 1.9;
+/// A link that has worked is reopened after this much silence. That is long enough to report
+/// the stall first, and for an Arduino, which resets when its port opens, to start.
+const STUCK_S: f64 = 6.0;
+/// One that has not is most likely waiting for its device to be switched on.
+const NEVER_WORKED_S: f64 = 30.0;
+/// A cut frame, or the reply to a command, is not yet junk.
+const JUNK_BYTES: usize = 16;
+/// Samples are counted over this long, and under [`SLOW_SHARE`] of the nominal rate they belong
+/// to some other device, whose spectrum would be read wrongly.
+const RATE_CHECK_S: f64 = 10.0;
+const SLOW_SHARE: f64 = 0.55;
+
+/// Times are seconds on any one clock.
+pub struct Watchdog {
+    nominal_rate_hz: Option<f64>,
+    /// The last data, or with none the opening.
+    data_at: f64,
+    has_worked: bool,
+    bytes_at: f64,
+    junk_bytes: usize,
+    notice: Option<(&'static str, f64)>,
+    counting_since: f64,
+    slots: usize,
+    slow_rate_hz: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Verdict {
+    /// Newly opened, and too soon to say.
+    Waiting,
+    Streaming,
+    Silent,
+    Junk,
+    Explained(&'static str),
+    TooSlow {
+        rate_hz: f64,
+    },
+}
+
+impl Watchdog {
+    pub fn new(now: f64, timing: Timing) -> Self {
+        Self {
+            nominal_rate_hz: match timing {
+                Timing::Steady(pace) => Some(pace.rate_hz),
+                Timing::OnArrival { .. } | Timing::Intervals { .. } => None,
+            },
+            data_at: now,
+            has_worked: false,
+            bytes_at: now,
+            junk_bytes: 0,
+            notice: None,
+            counting_since: now,
+            slots: 0,
+            slow_rate_hz: None,
+        }
+    }
+
+    pub fn on_read(&mut self, now: f64, bytes: usize, events: &[Event]) {
+        self.bytes_at = now;
+        if events.iter().any(Event::is_data) {
+            self.count(now, events);
+            (self.data_at, self.has_worked) = (now, true);
+            (self.junk_bytes, self.notice) = (0, None);
+        } else if events.iter().all(|event| *event == Event::Damage) {
+            self.junk_bytes = self.junk_bytes.saturating_add(bytes);
+        }
+        for event in events {
+            if let Event::Notice(advice) = event {
+                self.notice = Some((advice, now));
+            }
+        }
+    }
+
+    pub fn verdict(&self, now: f64) -> Verdict {
+        if now < self.stall_at() {
+            return match self.slow_rate_hz {
+                Some(rate_hz) => Verdict::TooSlow { rate_hz },
+                None if self.has_worked => Verdict::Streaming,
+                None => Verdict::Waiting,
+            };
+        }
+        match self.notice {
+            Some((advice, _)) => Verdict::Explained(advice),
+            None if self.junk_bytes > JUNK_BYTES && now - self.bytes_at < STALL_S => Verdict::Junk,
+            None => Verdict::Silent,
+        }
+    }
+
+    /// When the link counts as stalled unless data comes.
+    pub fn stall_at(&self) -> f64 {
+        self.data_at + STALL_S
+    }
+
+    pub fn should_reopen(&self, now: f64) -> bool {
+        match self.notice {
+            Some((_, at)) => now - at >= NEVER_WORKED_S,
+            None if self.has_worked => now - self.bytes_at >= STUCK_S,
+            None => now - self.data_at >= NEVER_WORKED_S,
+        }
+    }
+
+    pub fn heard(&self, now: f64) -> Heard<'static> {
+        Heard {
+            now,
+            quiet_s: now - self.data_at,
+            junk_bytes: self.junk_bytes,
+            ..Heard::default()
+        }
+    }
+
+    fn count(&mut self, now: f64, events: &[Event]) {
+        self.slots += events.iter().filter(|event| event.is_slot()).count();
+        let span = now - self.counting_since;
+        let is_unbroken = self.has_worked && now < self.stall_at();
+        if is_unbroken && span < RATE_CHECK_S {
+            return;
+        }
+        let rate_hz = (self.slots as f64 / span).round();
+        let is_slow = |nominal| is_unbroken && rate_hz < SLOW_SHARE * nominal;
+        // The first figure stands, so that the advice does not change with every count.
+        let first = self.slow_rate_hz.unwrap_or(rate_hz);
+        self.slow_rate_hz = self.nominal_rate_hz.is_some_and(is_slow).then_some(first);
+        (self.counting_since, self.slots) = (now, 0);
+    }
+}
