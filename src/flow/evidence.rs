@@ -1,0 +1,190 @@
+//! How a model turns changes from the baseline into soft evidence.
+
+use std::collections::BTreeMap;
+
+use anyhow::ensure;
+use cogflow_drivers::Sensor;
+use serde::{Deserialize, Serialize};
+
+use super::terms::doubted;
+use super::{Indicator, Observation, PerSensor, Triple};
+
+/// A change this many times the usual one says no more than that; it may well be an artefact.
+const MAX_SCALES: f64 = 2.5;
+
+/// The width of the blur at a cut, as a share of the distance between the two cuts.
+const CUT_SOFTNESS: f64 = 0.125;
+
+/// No number in a model file may be larger, which keeps every sum and exponential finite.
+const LARGEST: f64 = 20.0;
+const SMALLEST_SPAN: f64 = 1e-4;
+
+/// The two kinds of model.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Evidence {
+    /// The paper's: one feature a sensor, cut into three levels, and each second taken by itself.
+    Levels(PerSensor<Cuts>),
+    /// The default's: several features a sensor, scored, and filtered over time.
+    Scores(PerSensor<Score>),
+}
+
+/// Where one feature's levels meet.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Cuts {
+    /// The feature.
+    pub feature: Indicator,
+    /// The changes at which medium and high begin.
+    pub cuts: [f64; 2],
+}
+
+/// One sensor's log odds of high against low load, and what to make of them.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Score {
+    /// The score when every feature is neutral.
+    pub offset: f64,
+    /// The share of an independent observation that one second is worth. Windows overlap and
+    /// errors persist, so it is far below 1.
+    pub share_per_s: f64,
+    /// The scores that speak for medium load.
+    pub medium: Band,
+    /// The features that add up to the score.
+    pub terms: BTreeMap<Indicator, Term>,
+}
+
+/// A bell over a range of scores. Outside it, medium load is no likelier than its two neighbours'
+/// geometric mean, so evidence that is merely weak never speaks for flow.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Band {
+    /// The score at its top.
+    pub centre: f64,
+    /// Its standard deviation.
+    pub width: f64,
+    /// The log odds by which medium load leads the other two at the centre.
+    pub lead: f64,
+}
+
+/// One feature's part in a score.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Term {
+    /// A usual size of change.
+    pub scale: f64,
+    /// The change, in scales, that says nothing. A missing feature counts as this, not as rest.
+    pub neutral: f64,
+    /// Log odds per scale.
+    pub weight: f64,
+}
+
+impl Evidence {
+    /// Weights for the low, medium and high state of a sensor's node, if it has anything to say.
+    pub(super) fn likelihood(&self, sensor: Sensor, observation: &Observation) -> Option<Triple> {
+        let quality = observation.quality[sensor]?;
+        match self {
+            Self::Levels(cuts) => {
+                let change = observation.change(cuts[sensor].feature)?;
+                Some(doubted(cuts[sensor].memberships(change), 1.0 - quality))
+            }
+            Self::Scores(scores) => {
+                let score = &scores[sensor];
+                let share = score.share_per_s * quality * f64::from(observation.fresh[sensor]);
+                let logarithms = score.log_likelihoods(score.value(observation)?);
+                Some(logarithms.map(|logarithm| (share * logarithm).exp()))
+            }
+        }
+    }
+
+    pub(super) fn validate(&self) -> anyhow::Result<()> {
+        for sensor in Sensor::ALL {
+            let (features, mut numbers, mut spans) = match self {
+                Self::Levels(cuts) => {
+                    let Cuts { feature, cuts } = cuts[sensor];
+                    (vec![feature], cuts.to_vec(), vec![cuts[1] - cuts[0]])
+                }
+                Self::Scores(scores) => {
+                    let Score {
+                        offset,
+                        share_per_s,
+                        medium,
+                        terms,
+                    } = &scores[sensor];
+                    ensure!(
+                        (0.0..=1.0).contains(share_per_s),
+                        "{sensor}: share_per_s must lie between 0 and 1"
+                    );
+                    let mut numbers = vec![*offset, medium.centre, medium.lead];
+                    numbers.extend(terms.values().flat_map(|term| [term.neutral, term.weight]));
+                    let spans = terms.values().map(|term| term.scale).chain([medium.width]);
+                    (terms.keys().copied().collect(), numbers, spans.collect())
+                }
+            };
+            if let Some(stray) = features.iter().find(|feature| feature.sensor() != sensor) {
+                anyhow::bail!(
+                    "{sensor}: {} belongs under {}",
+                    stray.name(),
+                    stray.sensor()
+                );
+            }
+            ensure!(
+                spans.iter().all(|&span| span >= SMALLEST_SPAN),
+                "{sensor}: cuts must rise, and every scale and width be above 0"
+            );
+            numbers.append(&mut spans);
+            ensure!(
+                numbers.iter().all(|number| number.abs() <= LARGEST),
+                "{sensor}: every number must lie between -{LARGEST} and {LARGEST}"
+            );
+        }
+        Ok(())
+    }
+}
+
+impl Cuts {
+    /// The index of the level that `change` falls in.
+    pub fn level(&self, change: f64) -> usize {
+        self.cuts.iter().filter(|&&cut| change >= cut).count()
+    }
+
+    fn memberships(&self, change: f64) -> Triple {
+        let softness = CUT_SOFTNESS * (self.cuts[1] - self.cuts[0]);
+        let [medium, high] = self
+            .cuts
+            .map(|cut| 1.0 / (1.0 + ((cut - change) / softness).exp()));
+        [1.0 - medium, medium - high, high]
+    }
+}
+
+impl Score {
+    /// `None` when all of its features are missing.
+    pub fn value(&self, observation: &Observation) -> Option<f64> {
+        let parts = self.terms.iter().filter_map(|(&feature, term)| {
+            Some(term.weight * (term.scaled(observation.change(feature)?) - term.neutral))
+        });
+        let sum = parts.reduce(|sum, part| sum + part)?;
+        Some((self.offset + sum).clamp(-LARGEST, LARGEST))
+    }
+
+    fn log_likelihoods(&self, score: f64) -> Triple {
+        let Band {
+            centre,
+            width,
+            lead,
+        } = self.medium;
+        let bell = (-0.5 * ((score - centre) / width).powi(2)).exp();
+        [
+            -score / 2.0,
+            (centre.abs() / 2.0 + lead) * bell,
+            score / 2.0,
+        ]
+    }
+}
+
+impl Term {
+    /// A change in scales, with outliers held in.
+    pub fn scaled(&self, change: f64) -> f64 {
+        (change / self.scale).clamp(-MAX_SCALES, MAX_SCALES)
+    }
+}

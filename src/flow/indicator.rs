@@ -1,0 +1,127 @@
+//! The features that a model may use, each on a scale where a change means the same for everyone.
+
+use cogflow_drivers::Sensor;
+use cogflow_signals::Readings;
+use serde::{Deserialize, Serialize};
+
+/// One second of EEG gives band powers that scatter by a factor of two, so they are averaged.
+const EEG_MEMORY_S: f64 = 6.0;
+
+/// The paper averages activity over a whole task; a live estimate can only look a short way back.
+const ACTIVITY_MEMORY_S: f64 = 10.0;
+
+/// For a feature whose own window is long enough.
+const NO_MEMORY_S: f64 = 1.0;
+
+/// Added before a logarithm, so that a calm stretch near zero is not a huge change.
+const BLINK_FLOOR_PER_MIN: f64 = 10.0;
+const RISE_FLOOR_PERCENT_PER_S: f64 = 0.1;
+const RESPONSE_FLOOR_PER_MIN: f64 = 2.0;
+
+struct Definition {
+    /// The feature's name in the `state` message.
+    name: &'static str,
+    sensor: Sensor,
+    /// The time constant of the average that is compared with the baseline.
+    memory_s: f64,
+    /// The feature, with any floor added. Models see the logarithm.
+    read: fn(&Readings) -> Option<f64>,
+}
+
+macro_rules! indicator {
+    ($sensor:ident, $group:ident.$feature:ident, $memory_s:expr $(, $floor:expr)?) => {
+        Definition {
+            name: stringify!($feature),
+            sensor: Sensor::$sensor,
+            memory_s: $memory_s,
+            read: |readings| {
+                let value: Option<f64> = readings.$group.features.as_ref()?.$feature.into();
+                value$(.map(|value| value + $floor))?
+            },
+        }
+    };
+}
+
+const DEFINITIONS: &[Definition] = &[
+    indicator!(Eeg, eeg.activity, ACTIVITY_MEMORY_S),
+    indicator!(Eeg, eeg.clean_delta, EEG_MEMORY_S),
+    indicator!(Eeg, eeg.clean_theta, EEG_MEMORY_S),
+    indicator!(Eeg, eeg.clean_alpha, EEG_MEMORY_S),
+    indicator!(Eeg, eeg.clean_low_beta, EEG_MEMORY_S),
+    indicator!(Eeg, eeg.clean_mid_beta, EEG_MEMORY_S),
+    indicator!(Eeg, eeg.clean_high_beta, EEG_MEMORY_S),
+    indicator!(Eeg, eeg.clean_low_gamma, EEG_MEMORY_S),
+    indicator!(Eeg, eeg.blinks_per_min, NO_MEMORY_S, BLINK_FLOOR_PER_MIN),
+    indicator!(Gsr, gsr.level, NO_MEMORY_S),
+    indicator!(
+        Gsr,
+        gsr.rise_percent_per_s,
+        EEG_MEMORY_S,
+        RISE_FLOOR_PERCENT_PER_S
+    ),
+    indicator!(Gsr, gsr.response_count, NO_MEMORY_S, RESPONSE_FLOOR_PER_MIN),
+    indicator!(Ppg, ppg.heart_rate_bpm, NO_MEMORY_S),
+    indicator!(Ppg, ppg.sdnn_ms, NO_MEMORY_S),
+    indicator!(Ppg, ppg.recent_sdnn_ms, NO_MEMORY_S),
+    indicator!(Ppg, ppg.recent_rmssd_ms, NO_MEMORY_S),
+];
+
+/// A value, where known, for each indicator.
+pub(super) type Values = [Option<f64>; Indicator::COUNT];
+
+/// A feature that is followed against its baseline, known by the feature's name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "&str")]
+pub struct Indicator(pub(super) usize);
+
+impl Indicator {
+    pub(super) const COUNT: usize = DEFINITIONS.len();
+
+    /// Those that come from `sensor`.
+    pub(super) fn of(sensor: Sensor) -> impl Iterator<Item = Self> {
+        (0..Self::COUNT)
+            .map(Self)
+            .filter(move |indicator| indicator.sensor() == sensor)
+    }
+
+    /// The feature's name.
+    pub fn name(self) -> &'static str {
+        DEFINITIONS[self.0].name
+    }
+
+    /// The sensor that it comes from.
+    pub fn sensor(self) -> Sensor {
+        DEFINITIONS[self.0].sensor
+    }
+
+    pub(super) fn memory_s(self) -> f64 {
+        DEFINITIONS[self.0].memory_s
+    }
+
+    /// The feature's natural logarithm.
+    pub(super) fn read(self, readings: &Readings) -> Option<f64> {
+        let feature = (DEFINITIONS[self.0].read)(readings)?;
+        Some(feature.ln()).filter(|logarithm| logarithm.is_finite())
+    }
+}
+
+impl TryFrom<String> for Indicator {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<Self, String> {
+        let names = || DEFINITIONS.iter().map(|definition| definition.name);
+        names()
+            .position(|known| known == name)
+            .map(Self)
+            .ok_or_else(|| {
+                let known = names().collect::<Vec<_>>().join(", ");
+                format!("a model cannot use {name:?}; choose from {known}")
+            })
+    }
+}
+
+impl From<Indicator> for &str {
+    fn from(indicator: Indicator) -> Self {
+        indicator.name()
+    }
+}
