@@ -1,0 +1,171 @@
+//! Makes a session from samples that are already decoded.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+use cogflow_drivers::Sensor;
+use tempfile::NamedTempFile;
+
+use super::{Block, Encoder, Header, Record};
+use crate::flow::Model;
+use crate::private;
+use crate::protocol::{Event, Message, Recording, SessionSummary};
+use crate::station::{Pipeline, Tick, Timeline};
+
+const TICKS_PER_CHUNK: u64 = 30;
+/// Through a longer gap the states stop, as they do while a live machine is suspended.
+const MAX_EMPTY_TICKS: f64 = 600.0;
+
+/// Runs the live pipeline over blocks and events given in order of time, and writes the session.
+/// The file appears only when [`Self::finish`] succeeds.
+pub struct Builder {
+    path: PathBuf,
+    draft: NamedTempFile,
+    encoder: Encoder,
+    records: Vec<Record>,
+    pipeline: Pipeline,
+    timeline: Timeline,
+    /// Samples that lie beyond the next tick.
+    waiting: [Vec<Block>; 3],
+    numbers: [u32; 3],
+    seq: u64,
+    next_tick_s: f64,
+    end_s: f64,
+}
+
+impl Builder {
+    /// Starts a session at `path`, where there must be no file yet.
+    pub fn create(path: &Path, header: &Header, model: Arc<Model>) -> anyhow::Result<Self> {
+        ensure!(!path.exists(), "{} exists already; choose another name", path.display());
+        let mut draft = private::draft_of(path).with_context(|| cannot_write(path))?;
+        let (encoder, opening) = Encoder::new(header);
+        draft.write_all(&opening).with_context(|| cannot_write(path))?;
+        Ok(Self {
+            path: path.to_owned(),
+            draft,
+            encoder,
+            records: Vec::new(),
+            pipeline: header.pipeline(model),
+            timeline: header.timeline,
+            waiting: Default::default(),
+            numbers: [0; 3],
+            seq: 0,
+            next_tick_s: 1.0,
+            end_s: 0.0,
+        })
+    }
+
+    /// Adds samples. Blocks come in order of their start; each is split at whole seconds, so
+    /// that no state knows its future.
+    pub fn samples(&mut self, sensor: Sensor, block: Block) -> anyhow::Result<()> {
+        self.advance_to(block.start_s)?;
+        self.end_s = self.end_s.max(block.start_s + block.period_s * block.values.len() as f64);
+        self.waiting[sensor.index()].push(block);
+        Ok(())
+    }
+
+    /// Adds an event at a time in seconds since the session began. Times inside a label are
+    /// Unix seconds.
+    pub fn event(&mut self, elapsed_s: f64, event: Event) -> anyhow::Result<()> {
+        self.advance_to(elapsed_s)?;
+        self.log(elapsed_s, event);
+        Ok(())
+    }
+
+    /// Computes the last states and puts the file in place.
+    pub fn finish(mut self) -> anyhow::Result<SessionSummary> {
+        // Rounded times can leave a whole last second short by a sample or so.
+        self.advance_to(self.end_s + 0.01)?;
+        self.deliver(f64::INFINITY);
+        self.write_chunk()?;
+        let written = (self.draft.write_all(&self.encoder.finish()))
+            .and_then(|()| self.draft.as_file().sync_all())
+            .and_then(|()| Ok(self.draft.persist_noclobber(&self.path)?));
+        written.with_context(|| cannot_write(&self.path))?;
+        Ok(self.pipeline.summary())
+    }
+
+    fn advance_to(&mut self, elapsed_s: f64) -> anyhow::Result<()> {
+        while self.next_tick_s <= elapsed_s {
+            let duration_s = (elapsed_s - self.next_tick_s).floor();
+            if self.next_tick_s > self.end_s + MAX_EMPTY_TICKS && duration_s > 0.0 {
+                self.next_tick_s += duration_s;
+                self.log(self.next_tick_s, Event::Paused { duration_s });
+            }
+            self.tick();
+            if self.seq.is_multiple_of(TICKS_PER_CHUNK) {
+                self.write_chunk()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn tick(&mut self) {
+        let elapsed_s = self.next_tick_s;
+        self.deliver(elapsed_s);
+        let tick = Tick {
+            at: self.timeline.origin + Duration::from_secs_f64(elapsed_s),
+            seq: self.seq,
+            seen: self.numbers,
+            recording: Recording::On,
+            warning: None,
+        };
+        let second = self.pipeline.tick(&tick);
+        self.records.push(Record::Tick(Box::new(tick)));
+        self.records.push(Record::State(Message::State(second.state).to_line().into()));
+        if let Some(baseline) = second.new_baseline {
+            self.log(elapsed_s, Event::BaselineTaken { baseline });
+        }
+        self.seq += 1;
+        self.next_tick_s += 1.0;
+    }
+
+    /// Passes on the samples from before `until_s`.
+    fn deliver(&mut self, until_s: f64) {
+        for sensor in Sensor::ALL {
+            for mut block in std::mem::take(&mut self.waiting[sensor.index()]) {
+                self.waiting[sensor.index()].extend(split_off(&mut block, until_s));
+                if block.values.is_empty() {
+                    continue;
+                }
+                let number = &mut self.numbers[sensor.index()];
+                *number = number.wrapping_add(1);
+                self.pipeline.handle_outputs(sensor, block.outputs(&self.timeline));
+                self.records.push(Record::Block { sensor, number: *number, block: Box::new(block) });
+            }
+        }
+    }
+
+    fn log(&mut self, elapsed_s: f64, event: Event) {
+        self.pipeline.handle_event(&event);
+        let message = self.pipeline.subject().message(self.timeline.origin_unix_s() + elapsed_s, event);
+        self.records.push(Record::Event(Box::new(message)));
+    }
+
+    fn write_chunk(&mut self) -> anyhow::Result<()> {
+        let chunk = self.encoder.chunk(&self.records);
+        self.records.clear();
+        self.draft.write_all(&chunk).with_context(|| cannot_write(&self.path))
+    }
+}
+
+/// Takes the samples at and after `until_s` out of `block`.
+fn split_off(block: &mut Block, until_s: f64) -> Option<Block> {
+    // The allowance keeps a sample on the whole second from falling either way by rounding.
+    let before = ((until_s - block.start_s) / block.period_s - 1e-6).ceil();
+    #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "it saturates")]
+    let before = before as usize;
+    (before < block.values.len()).then(|| Block {
+        start_s: block.start_s + block.period_s * before as f64,
+        period_s: block.period_s,
+        values: block.values.split_off(before),
+        segment_rate_hz: block.segment_rate_hz.filter(|_| before == 0),
+    })
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}

@@ -1,0 +1,23 @@
+//! Sessions on disk: MCAP files of wire bytes, events and states. docs/sessions.md has the format.
+
+mod builder;
+mod chunks;
+mod encoder;
+mod header;
+mod notes;
+mod playback;
+mod reader;
+mod record;
+mod recovery;
+mod store;
+mod topic;
+mod trailer;
+
+pub use builder::Builder;
+pub use encoder::Encoder;
+pub use header::{Header, Origin, SensorSetup, StoredModel};
+pub use notes::Notes;
+pub use playback::{Playback, Step};
+pub use record::{Block, Record};
+pub use recovery::{finish, is_finished};
+pub use store::{Entry, find, folder_for, is_being_recorded, new_id};

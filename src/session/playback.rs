@@ -1,0 +1,253 @@
+//! Plays a session back through the same decoders and pipeline as a live run.
+
+use std::collections::VecDeque;
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Context;
+use cogflow_drivers::{Input, InputEvent, Moment, Output, Sensor, Stream};
+
+use super::reader::Reader;
+use super::record::Link;
+use super::{Header, Notes, Record};
+use crate::flow::Model;
+use crate::protocol::{Event, EventMessage, Participant, Samples, SessionSummary};
+use crate::station::{Feed, Pipeline, Second, Tick};
+
+/// Reads a session step by step, in constant memory. Damage is skipped and logged.
+pub struct Playback {
+    reader: Reader,
+    notes: Notes,
+    pipeline: Option<Pipeline>,
+    lanes: [Lane; 3],
+    outputs: Vec<Output>,
+    /// The input that `outputs` came from, until they are passed on.
+    last_input: Option<(Sensor, u32)>,
+}
+
+/// One thing that happened in a session.
+pub enum Step<'a> {
+    /// What one input decoded to: every sample, whatever its quality.
+    Outputs {
+        /// Whose input.
+        sensor: Sensor,
+        /// When it arrived.
+        at: Moment,
+        /// What it held.
+        outputs: &'a [Output],
+    },
+    /// An event. Labels that were added later come last.
+    Event(Box<EventMessage>),
+    /// The JSON of a state as subscribers got it; it parses as a `Message` or a `State`.
+    Published(Arc<[u8]>),
+    /// A second, computed again. It comes just before the published one.
+    Tick(Box<Second>),
+}
+
+/// One sensor's way to the pipeline.
+struct Lane {
+    delay: Duration,
+    stream: Stream,
+    feed: Feed,
+    is_ring_full: bool,
+    last_number: u32,
+    link: Link,
+    /// Something was lost, so the decoder may be in mid-frame or on the wrong protocol.
+    needs_restart: bool,
+    /// An input can be logged before a tick and yet reach the pipeline after it.
+    waiting: Vec<Output>,
+    waiting_inputs: VecDeque<(u32, usize)>,
+}
+
+impl Playback {
+    /// Opens a session to compute its states again, under `model` or else its own.
+    pub fn open(path: &Path, model: Option<Arc<Model>>) -> anyhow::Result<Self> {
+        let mut playback = Self::as_recorded(path)?;
+        let header = playback.header();
+        let model = match model {
+            Some(model) => model,
+            None => Model::from_text(&header.model.name, &header.model.text)
+                .with_context(|| format!("cannot load the model stored in {}", path.display()))?
+                .into(),
+        };
+        playback.pipeline = Some(header.pipeline(model));
+        Ok(playback)
+    }
+
+    /// Opens a session without computing anything: there will be no [`Step::Tick`].
+    pub fn as_recorded(path: &Path) -> anyhow::Result<Self> {
+        let reader = Reader::open(path)?;
+        let lanes = Sensor::ALL.map(|sensor| {
+            let setup = reader.header.sensors.get(&sensor);
+            Lane::new(Duration::from_nanos(setup.map_or(0, |setup| setup.delay_ns)))
+        });
+        let mut notes = Notes::load(path)?;
+        notes.labels.reverse();
+        Ok(Self { reader, notes, pipeline: None, lanes, outputs: Vec::new(), last_input: None })
+    }
+
+    /// The session's header.
+    pub fn header(&self) -> &Header {
+        &self.reader.header
+    }
+
+    /// Who was recorded, whether named at the start or later.
+    pub fn participant(&self) -> Option<&Participant> {
+        self.notes.participant.as_ref().or(self.header().participant.as_ref())
+    }
+
+    /// How many bytes of the file have been read.
+    pub fn position(&self) -> u64 {
+        self.reader.position()
+    }
+
+    /// What could not be read so far, a sentence each.
+    pub fn losses(&self) -> &[String] {
+        &self.reader.losses
+    }
+
+    /// The quality of what has been computed so far.
+    pub fn summary(&self) -> Option<SessionSummary> {
+        self.pipeline.as_ref().map(Pipeline::summary)
+    }
+
+    /// The `samples` messages of the last step.
+    pub fn samples(&self) -> Vec<Samples> {
+        let Some((sensor, _)) = self.last_input else { return Vec::new() };
+        let (lane, header) = (&self.lanes[sensor.index()], self.header());
+        let true_rate_hz = lane.stream.stats().true_rate_hz;
+        lane.feed.messages((&header.station, sensor), &header.timeline, true_rate_hz, &self.outputs)
+    }
+
+    /// The next step, or `None` at the end.
+    pub fn next_step(&mut self) -> anyhow::Result<Option<Step<'_>>> {
+        self.pass_outputs_on();
+        let timeline = self.header().timeline;
+        let (sensor, at) = loop {
+            match self.reader.next()? {
+                Some(Record::Input { sensor, number, input }) => {
+                    self.begin_input(sensor, number, input.at);
+                    self.lanes[sensor.index()].decode(&input, &mut self.outputs);
+                    break (sensor, input.at);
+                }
+                Some(Record::Block { sensor, number, mut block }) => {
+                    let at = timeline.origin.offset_by(block.start_s);
+                    if self.begin_input(sensor, number, at) {
+                        block.segment_rate_hz.get_or_insert(block.period_s.recip());
+                    }
+                    block.outputs(&timeline).for_each(|output| self.outputs.push(output));
+                    break (sensor, at);
+                }
+                Some(Record::Overflow(sensor, is_full)) => {
+                    self.lanes[sensor.index()].is_ring_full = is_full;
+                }
+                Some(Record::Reminder(sensor, link)) => self.lanes[sensor.index()].remind(*link),
+                Some(Record::Event(message)) => return Ok(Some(self.on_event(message))),
+                Some(Record::State(json)) => return Ok(Some(Step::Published(json))),
+                Some(Record::Tick(tick)) => {
+                    if let Some(second) = self.on_tick(&tick) {
+                        return Ok(Some(Step::Tick(Box::new(second))));
+                    }
+                }
+                None => {
+                    self.deliver(None);
+                    let Some(label) = self.notes.labels.pop() else { return Ok(None) };
+                    let message = self.header().subject().message(label.to, Event::Label(label));
+                    return Ok(Some(self.on_event(Box::new(message))));
+                }
+            }
+        };
+        Ok(Some(Step::Outputs { sensor, at, outputs: &self.outputs }))
+    }
+
+    /// Says whether inputs are missing before this one.
+    fn begin_input(&mut self, sensor: Sensor, number: u32, at: Moment) -> bool {
+        self.last_input = Some((sensor, number));
+        let lane = &mut self.lanes[sensor.index()];
+        let missing = number.wrapping_sub(std::mem::replace(&mut lane.last_number, number)).wrapping_sub(1);
+        if missing > 0 {
+            lane.needs_restart = true;
+            let elapsed_s = self.header().timeline.elapsed_s(at);
+            self.reader.report_loss(format!("{missing} {sensor} reads are missing before {elapsed_s:.1} s"));
+        }
+        missing > 0
+    }
+
+    fn pass_outputs_on(&mut self) {
+        if let Some((sensor, number)) = self.last_input.take() {
+            let lane = &mut self.lanes[sensor.index()];
+            let admitted = lane.feed.admit(&self.outputs, !lane.is_ring_full);
+            if self.pipeline.is_some() {
+                let before = lane.waiting.len();
+                lane.waiting.extend(admitted);
+                lane.waiting_inputs.push_back((number, lane.waiting.len() - before));
+            }
+        }
+        self.outputs.clear();
+    }
+
+    fn on_event(&mut self, message: Box<EventMessage>) -> Step<'static> {
+        if let Some(pipeline) = &mut self.pipeline {
+            pipeline.handle_event(&message.event);
+        }
+        Step::Event(message)
+    }
+
+    fn on_tick(&mut self, tick: &Tick) -> Option<Second> {
+        self.deliver(Some(tick.seen));
+        Some(self.pipeline.as_mut()?.tick(tick))
+    }
+
+    /// Gives the pipeline the inputs up to `seen`, or all of them.
+    fn deliver(&mut self, seen: Option<[u32; 3]>) {
+        let Some(pipeline) = &mut self.pipeline else { return };
+        for (sensor, lane) in Sensor::ALL.into_iter().zip(&mut self.lanes) {
+            let was_seen = |number: u32| {
+                seen.is_none_or(|seen| seen[sensor.index()].wrapping_sub(number).cast_signed() >= 0)
+            };
+            let mut count = 0;
+            while let Some((_, outputs)) = lane.waiting_inputs.pop_front_if(|(number, _)| was_seen(*number)) {
+                count += outputs;
+            }
+            pipeline.handle_outputs(sensor, lane.waiting.drain(..count));
+        }
+    }
+}
+
+impl Lane {
+    fn new(delay: Duration) -> Self {
+        Self {
+            delay,
+            stream: Stream::new(delay),
+            feed: Feed::default(),
+            is_ring_full: false,
+            last_number: 0,
+            needs_restart: false,
+            link: Link::default(),
+            waiting: Vec::new(),
+            waiting_inputs: VecDeque::new(),
+        }
+    }
+
+    fn decode(&mut self, input: &Input, outputs: &mut Vec<Output>) {
+        if std::mem::take(&mut self.needs_restart) {
+            self.restart(input.at, outputs);
+        }
+        self.link.follow(&input.event);
+        self.stream.handle(input, outputs);
+    }
+
+    fn remind(&mut self, link: Link) {
+        self.needs_restart |= link != self.link;
+        self.link = link;
+    }
+
+    fn restart(&mut self, at: Moment, outputs: &mut Vec<Output>) {
+        self.stream = Stream::new(self.delay);
+        let opened = self.link.format.clone().map(InputEvent::Opened);
+        for event in opened.into_iter().chain(self.link.health.clone().map(InputEvent::Health)) {
+            self.stream.handle(&Input { at, event }, outputs);
+        }
+    }
+}
