@@ -9,7 +9,11 @@ use tempfile::NamedTempFile;
 
 /// Creates a file, and fails if there is one already.
 pub fn create_file(path: &Path) -> io::Result<File> {
-    File::options().write(true).create_new(true).mode(0o600).open(path)
+    File::options()
+        .write(true)
+        .create_new(true)
+        .mode(0o600)
+        .open(path)
 }
 
 /// Creates a folder and any missing parents.
@@ -19,7 +23,9 @@ pub fn create_dir(path: &Path) -> io::Result<()> {
 
 /// A file beside `path` that vanishes unless it is persisted, so that `path` is whole or absent.
 pub fn draft_of(path: &Path) -> io::Result<NamedTempFile> {
-    tempfile::Builder::new().prefix(".cogflow-draft-").tempfile_in(folder_of(path))
+    tempfile::Builder::new()
+        .prefix(".cogflow-draft-")
+        .tempfile_in(folder_of(path))
 }
 
 /// Replaces a small file in one step.
@@ -33,5 +39,7 @@ pub fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
 
 /// The folder that holds `path`.
 pub fn folder_of(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+    path.parent()
+        .filter(|parent| !parent.as_os_str().is_empty())
+        .unwrap_or(Path::new("."))
 }

@@ -7,12 +7,18 @@ mod evaluate;
 mod export;
 mod import;
 mod infer;
+mod locate;
 mod manual;
 mod network;
 mod progress;
+mod replay;
 mod report;
+mod run;
+mod schema;
+mod session;
 mod simulate;
 mod train;
+mod watch;
 
 use std::io::{ErrorKind, IsTerminal, stderr};
 use std::process::ExitCode;
@@ -32,6 +38,12 @@ struct Cli {
 enum Command {
     /// Run the real daemon on simulated devices; needs no config or hardware
     Demo(demo::Args),
+    /// Run the daemon: read the sensors, publish states and record
+    Run(run::Args),
+    /// Show a running daemon's states, a line a second
+    Watch(watch::Args),
+    /// Start, stop, mark, label and find sessions
+    Session(session::Args),
     /// List devices, check a config and say how to fix what fails
     Doctor(doctor::Args),
     /// Offer virtual devices on ptys and pipes, with a config to match
@@ -40,6 +52,8 @@ enum Command {
     Decode(decode::Args),
     /// Turn other tools' recordings into a session
     Import(import::Args),
+    /// Compute a session's states again, and print or serve them
+    Replay(replay::Args),
     /// Write a session as CSV, XDF or EDF+
     Export(export::Args),
     /// Write a session as one self-contained HTML page
@@ -52,6 +66,8 @@ enum Command {
     Infer(infer::Args),
     /// Write a model's network as Hugin .net or BIF
     Network(network::Args),
+    /// Print the JSON Schema of the socket's messages
+    Schema(schema::Args),
     /// Write man pages and shell completions
     Manual(manual::Args),
 }
@@ -80,18 +96,45 @@ pub fn main() -> ExitCode {
 fn run(command: &Command) -> anyhow::Result<()> {
     match command {
         Command::Demo(args) => demo::run(args),
+        Command::Run(args) => run::run(args),
+        Command::Watch(args) => watch::run(args),
+        Command::Session(args) => session::run(args),
         Command::Doctor(args) => doctor::run(args),
         Command::Simulate(args) => simulate::run(args),
         Command::Decode(args) => decode::run(args),
         Command::Import(args) => import::run(args),
+        Command::Replay(args) => replay::run(args),
         Command::Export(args) => export::run(args),
         Command::Report(args) => report::run(args),
         Command::Train(args) => train::run(args),
         Command::Evaluate(args) => evaluate::run(args),
         Command::Infer(args) => infer::run(args),
         Command::Network(args) => network::run(args),
+        Command::Schema(args) => schema::run(args),
         Command::Manual(args) => manual::run(args),
     }
+}
+
+/// Runs `work` on this thread. Sensors and sockets need no more, and none has to wake another.
+fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
+    let outcome = runtime.block_on(work);
+    // An `open` on a dead Bluetooth port can block for long, and must not delay the exit.
+    runtime.shutdown_background();
+    outcome
+}
+
+/// `m:ss`, for people.
+fn clock(seconds: f64) -> String {
+    let seconds = seconds.round();
+    format!("{}:{:02}", (seconds / 60.0).floor(), seconds % 60.0)
+}
+
+/// Users' text without the control characters that would steer a terminal.
+fn plain(text: &str) -> String {
+    text.replace(char::is_control, "\u{fffd}")
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {

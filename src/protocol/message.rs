@@ -47,7 +47,11 @@ impl Message {
 
     /// The message as it goes over the socket, newline included.
     pub fn to_line(&self) -> Vec<u8> {
-        let mut line = Vec::with_capacity(if matches!(self, Self::State(_)) { 4096 } else { 256 });
+        let mut line = Vec::with_capacity(if matches!(self, Self::State(_)) {
+            4096
+        } else {
+            256
+        });
         serde_json::to_writer(&mut line, self).expect("messages have only string keys");
         line.push(b'\n');
         line
@@ -55,7 +59,9 @@ impl Message {
 }
 
 /// A kind of message to subscribe to.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum,
+)]
 #[serde(rename_all = "snake_case")]
 pub enum Topic {
     /// A station's estimate, once a second

@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 const MAX_BYTES: usize = 64;
 
 /// Letters, digits, `-`, `_` and `.`, starting with a letter or digit: always one plain folder name.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, JsonSchema,
+)]
 #[serde(try_from = "String")]
 pub struct Participant(String);
 
@@ -56,10 +58,15 @@ mod tests {
 
     #[test]
     fn an_id_cannot_leave_the_data_folder() {
-        for id in ["", ".", "..", "../x", "a/b", "/etc", "_unnamed", "-rf", "a\0", "a\n"] {
+        for id in [
+            "", ".", "..", "../x", "a/b", "/etc", "_unnamed", "-rf", "a\0", "a\n",
+        ] {
             assert!(id.parse::<Participant>().is_err(), "{id:?}");
         }
         assert!("x".repeat(65).parse::<Participant>().is_err());
-        assert_eq!("Zoë_01.b".parse::<Participant>().unwrap().as_str(), "Zoë_01.b");
+        assert_eq!(
+            "Zoë_01.b".parse::<Participant>().unwrap().as_str(),
+            "Zoë_01.b"
+        );
     }
 }

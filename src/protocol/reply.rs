@@ -38,7 +38,14 @@ impl Reply {
             Ok(details) => (details, None, None),
             Err(refusal) => (Details::Done {}, Some(refusal.code), Some(refusal.error)),
         };
-        Self { id, ok: code.is_none(), code, error, warning, details }
+        Self {
+            id,
+            ok: code.is_none(),
+            code,
+            error,
+            warning,
+            details,
+        }
     }
 }
 
@@ -116,7 +123,10 @@ pub enum Code {
 impl Code {
     /// A refusal with this code.
     pub fn because(self, error: impl Into<String>) -> Refusal {
-        Refusal { code: self, error: error.into() }
+        Refusal {
+            code: self,
+            error: error.into(),
+        }
     }
 }
 

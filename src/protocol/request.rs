@@ -60,13 +60,25 @@ pub enum Command {
     /// Sets difficulty and skill. Left out keeps a value; `null` clears it.
     SetContext {
         /// The task's difficulty.
-        #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+        #[serde(
+            default,
+            deserialize_with = "present",
+            skip_serializing_if = "Option::is_none"
+        )]
         difficulty: Option<Option<Level>>,
         /// The participant's skill.
-        #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+        #[serde(
+            default,
+            deserialize_with = "present",
+            skip_serializing_if = "Option::is_none"
+        )]
         skill: Option<Option<Level>>,
         /// Their IQ, in place of `skill`.
-        #[serde(default, deserialize_with = "present", skip_serializing_if = "Option::is_none")]
+        #[serde(
+            default,
+            deserialize_with = "present",
+            skip_serializing_if = "Option::is_none"
+        )]
         iq: Option<Option<f64>>,
     },
     /// Records a marker.
@@ -137,7 +149,12 @@ impl Request {
         let command = Command::deserialize(Value::Object(fields))
             .map_err(|error| bad_argument(error.to_string()))?;
         command.check().map_err(bad_argument)?;
-        Ok(Self { id: Value::Null, station, session, command })
+        Ok(Self {
+            id: Value::Null,
+            station,
+            session,
+            command,
+        })
     }
 }
 
@@ -149,19 +166,23 @@ impl Command {
             Self::SetContext { skill, iq, .. } => {
                 check_skill(skill.flatten().is_some(), iq.flatten())
             }
-            Self::Mark { label, .. } if label.is_empty() || label.len() > MAX_MARK_BYTES => {
-                Err(format!("`label` holds 1 to {MAX_MARK_BYTES} bytes; put more in `data`"))
-            }
+            Self::Mark { label, .. } if label.is_empty() || label.len() > MAX_MARK_BYTES => Err(
+                format!("`label` holds 1 to {MAX_MARK_BYTES} bytes; put more in `data`"),
+            ),
             Self::Mark { t, .. } => t.map_or(Ok(()), |t| check_time("t", t)),
             Self::Label(Label { from, to, .. }) => {
                 check_time("from", *from)?;
                 check_time("to", *to)?;
                 check_order(*from, *to)
             }
-            Self::Summary { from: Some(from), to: Some(to) } => check_order(*from, *to),
-            Self::Answer { response_s: Some(seconds), .. } if *seconds < 0.0 => {
-                Err("`response_s` cannot be negative".into())
-            }
+            Self::Summary {
+                from: Some(from),
+                to: Some(to),
+            } => check_order(*from, *to),
+            Self::Answer {
+                response_s: Some(seconds),
+                ..
+            } if *seconds < 0.0 => Err("`response_s` cannot be negative".into()),
             _ => Ok(()),
         }
     }
@@ -179,15 +200,23 @@ fn check_time(name: &str, t: f64) -> Result<(), String> {
     if (0.0..LATEST_TIME).contains(&t) {
         return Ok(());
     }
-    Err(format!("`{name}` is {t}; give Unix seconds, not milliseconds"))
+    Err(format!(
+        "`{name}` is {t}; give Unix seconds, not milliseconds"
+    ))
 }
 
 fn check_order(from: f64, to: f64) -> Result<(), String> {
-    if from < to { Ok(()) } else { Err("`from` must be before `to`".into()) }
+    if from < to {
+        Ok(())
+    } else {
+        Err("`from` must be before `to`".into())
+    }
 }
 
 /// Tells a field that is `null` from one that is left out.
-fn present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(field: D) -> Result<Option<T>, D::Error> {
+fn present<'de, T: Deserialize<'de>, D: Deserializer<'de>>(
+    field: D,
+) -> Result<Option<T>, D::Error> {
     T::deserialize(field).map(Some)
 }
 
@@ -205,7 +234,11 @@ mod tests {
         assert_eq!(request.id, 7);
         assert!(matches!(
             request.command,
-            Command::SetContext { difficulty: None, skill: Some(None), iq: None }
+            Command::SetContext {
+                difficulty: None,
+                skill: Some(None),
+                iq: None
+            }
         ));
     }
 
@@ -215,10 +248,25 @@ mod tests {
         assert_eq!(code_of(&"[".repeat(10_000)), Code::BadJson);
         assert_eq!(code_of(r#"{"id":1}"#), Code::UnknownCommand);
         assert_eq!(code_of(r#"{"cmd":"dance"}"#), Code::UnknownCommand);
-        assert_eq!(code_of(r#"{"cmd":"set_context","skill":"huge"}"#), Code::BadArgument);
-        assert_eq!(code_of(r#"{"cmd":"set_context","dificulty":"low"}"#), Code::BadArgument);
-        assert_eq!(code_of(r#"{"cmd":"mark","label":"x","t":1.8e12}"#), Code::BadArgument);
-        assert_eq!(code_of(r#"{"cmd":"label","state":"flow","from":9,"to":3}"#), Code::BadArgument);
-        assert_eq!(code_of(r#"{"cmd":"status","station":3}"#), Code::BadArgument);
+        assert_eq!(
+            code_of(r#"{"cmd":"set_context","skill":"huge"}"#),
+            Code::BadArgument
+        );
+        assert_eq!(
+            code_of(r#"{"cmd":"set_context","dificulty":"low"}"#),
+            Code::BadArgument
+        );
+        assert_eq!(
+            code_of(r#"{"cmd":"mark","label":"x","t":1.8e12}"#),
+            Code::BadArgument
+        );
+        assert_eq!(
+            code_of(r#"{"cmd":"label","state":"flow","from":9,"to":3}"#),
+            Code::BadArgument
+        );
+        assert_eq!(
+            code_of(r#"{"cmd":"status","station":3}"#),
+            Code::BadArgument
+        );
     }
 }

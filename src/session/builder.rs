@@ -1,4 +1,4 @@
-//! Makes a session from samples that are already decoded.
+//! Makes a session without a clock, from imported samples or simulated wire bytes.
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, ensure};
-use cogflow_drivers::Sensor;
+use cogflow_drivers::{Input, Sensor, Stream};
 use tempfile::NamedTempFile;
 
 use super::{Block, Encoder, Header, Record};
@@ -30,6 +30,7 @@ pub struct Builder {
     timeline: Timeline,
     /// Samples that lie beyond the next tick.
     waiting: [Vec<Block>; 3],
+    streams: [Stream; 3],
     numbers: [u32; 3],
     seq: u64,
     next_tick_s: f64,
@@ -39,10 +40,16 @@ pub struct Builder {
 impl Builder {
     /// Starts a session at `path`, where there must be no file yet.
     pub fn create(path: &Path, header: &Header, model: Arc<Model>) -> anyhow::Result<Self> {
-        ensure!(!path.exists(), "{} exists already; choose another name", path.display());
+        ensure!(
+            !path.exists(),
+            "{} exists already; choose another name",
+            path.display()
+        );
         let mut draft = private::draft_of(path).with_context(|| cannot_write(path))?;
         let (encoder, opening) = Encoder::new(header);
-        draft.write_all(&opening).with_context(|| cannot_write(path))?;
+        draft
+            .write_all(&opening)
+            .with_context(|| cannot_write(path))?;
         Ok(Self {
             path: path.to_owned(),
             draft,
@@ -51,6 +58,7 @@ impl Builder {
             pipeline: header.pipeline(model),
             timeline: header.timeline,
             waiting: Default::default(),
+            streams: Sensor::ALL.map(|sensor| header.stream(sensor)),
             numbers: [0; 3],
             seq: 0,
             next_tick_s: 1.0,
@@ -62,8 +70,27 @@ impl Builder {
     /// that no state knows its future.
     pub fn samples(&mut self, sensor: Sensor, block: Block) -> anyhow::Result<()> {
         self.advance_to(block.start_s)?;
-        self.end_s = self.end_s.max(block.start_s + block.period_s * block.values.len() as f64);
+        self.end_s = self
+            .end_s
+            .max(block.start_s + block.period_s * block.values.len() as f64);
         self.waiting[sensor.index()].push(block);
+        Ok(())
+    }
+
+    /// Adds what a link gave. Inputs come in order of their arrival.
+    pub fn input(&mut self, sensor: Sensor, input: Input) -> anyhow::Result<()> {
+        let elapsed_s = self.timeline.elapsed_s(input.at);
+        self.advance_to(elapsed_s)?;
+        self.end_s = self.end_s.max(elapsed_s);
+        let mut outputs = Vec::new();
+        self.streams[sensor.index()].handle(&input, &mut outputs);
+        self.pipeline.handle_outputs(sensor, outputs);
+        let number = self.next_number(sensor);
+        self.records.push(Record::Input {
+            sensor,
+            number,
+            input,
+        });
         Ok(())
     }
 
@@ -115,7 +142,8 @@ impl Builder {
         };
         let second = self.pipeline.tick(&tick);
         self.records.push(Record::Tick(Box::new(tick)));
-        self.records.push(Record::State(Message::State(second.state).to_line().into()));
+        self.records
+            .push(Record::State(Message::State(second.state).to_line().into()));
         if let Some(baseline) = second.new_baseline {
             self.log(elapsed_s, Event::BaselineTaken { baseline });
         }
@@ -131,24 +159,39 @@ impl Builder {
                 if block.values.is_empty() {
                     continue;
                 }
-                let number = &mut self.numbers[sensor.index()];
-                *number = number.wrapping_add(1);
-                self.pipeline.handle_outputs(sensor, block.outputs(&self.timeline));
-                self.records.push(Record::Block { sensor, number: *number, block: Box::new(block) });
+                let number = self.next_number(sensor);
+                self.pipeline
+                    .handle_outputs(sensor, block.outputs(&self.timeline));
+                self.records.push(Record::Block {
+                    sensor,
+                    number,
+                    block: Box::new(block),
+                });
             }
         }
     }
 
+    fn next_number(&mut self, sensor: Sensor) -> u32 {
+        let number = &mut self.numbers[sensor.index()];
+        *number = number.wrapping_add(1);
+        *number
+    }
+
     fn log(&mut self, elapsed_s: f64, event: Event) {
         self.pipeline.handle_event(&event);
-        let message = self.pipeline.subject().message(self.timeline.origin_unix_s() + elapsed_s, event);
+        let message = self
+            .pipeline
+            .subject()
+            .message(self.timeline.origin_unix_s() + elapsed_s, event);
         self.records.push(Record::Event(Box::new(message)));
     }
 
     fn write_chunk(&mut self) -> anyhow::Result<()> {
         let chunk = self.encoder.chunk(&self.records);
         self.records.clear();
-        self.draft.write_all(&chunk).with_context(|| cannot_write(&self.path))
+        self.draft
+            .write_all(&chunk)
+            .with_context(|| cannot_write(&self.path))
     }
 }
 
@@ -156,7 +199,11 @@ impl Builder {
 fn split_off(block: &mut Block, until_s: f64) -> Option<Block> {
     // The allowance keeps a sample on the whole second from falling either way by rounding.
     let before = ((until_s - block.start_s) / block.period_s - 1e-6).ceil();
-    #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "it saturates")]
+    #[expect(
+        clippy::cast_possible_truncation,
+        clippy::cast_sign_loss,
+        reason = "it saturates"
+    )]
     let before = before as usize;
     (before < block.values.len()).then(|| Block {
         start_s: block.start_s + block.period_s * before as f64,

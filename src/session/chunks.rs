@@ -36,7 +36,12 @@ pub(super) struct Chunk {
 impl Chunks {
     pub fn new(file: File) -> io::Result<Self> {
         let len = file.metadata()?.len();
-        Ok(Self { file, len, position: mcap::MAGIC.len() as u64, is_finished: false })
+        Ok(Self {
+            file,
+            len,
+            position: mcap::MAGIC.len() as u64,
+            is_finished: false,
+        })
     }
 
     /// The next intact chunk. After the last, [`Self::remaining`] is what could not be read.
@@ -44,12 +49,19 @@ impl Chunks {
         let mut start = self.position;
         loop {
             let bytes = self.record_at(start)?;
-            match bytes.first().map(|&opcode| parse_record(opcode, &bytes[RECORD_HEAD..])) {
+            match bytes
+                .first()
+                .map(|&opcode| parse_record(opcode, &bytes[RECORD_HEAD..]))
+            {
                 Some(Ok(Record::Chunk { header, data })) => {
                     if let Some(messages) = unpack(header, &data) {
                         let skipped = start - self.position;
                         self.position = start + bytes.len() as u64;
-                        return Ok(Some(Chunk { bytes, messages, skipped }));
+                        return Ok(Some(Chunk {
+                            bytes,
+                            messages,
+                            skipped,
+                        }));
                     }
                 }
                 Some(Ok(Record::DataEnd(_))) => {
@@ -116,7 +128,10 @@ fn holds_chunk(record: &[u8]) -> bool {
     memchr::memmem::find(record, SIGNATURE).is_some()
 }
 
-fn unpack(header: mcap::records::ChunkHeader, data: &[u8]) -> Option<Vec<(MessageHeader, Vec<u8>)>> {
+fn unpack(
+    header: mcap::records::ChunkHeader,
+    data: &[u8],
+) -> Option<Vec<(MessageHeader, Vec<u8>)>> {
     if header.uncompressed_size > MAX_CHUNK_BYTES {
         return None;
     }

@@ -45,7 +45,12 @@ impl Encoder {
         };
         // Nothing can be read without the header, so it stands in two chunks.
         for _ in 0..2 {
-            let message = Encoded { topic: Topic::Header, sequence: 0, at: None, data: json(header) };
+            let message = Encoded {
+                topic: Topic::Header,
+                sequence: 0,
+                at: None,
+                data: json(header),
+            };
             bytes.extend(encoder.write_chunk([message]).expect(IN_MEMORY));
         }
         (encoder, bytes)
@@ -67,7 +72,10 @@ impl Encoder {
             }
         }
         let timeline = self.timeline;
-        let messages = reminders.iter().chain(records).map(|record| record.encode(&timeline));
+        let messages = reminders
+            .iter()
+            .chain(records)
+            .map(|record| record.encode(&timeline));
         self.write_chunk(messages).expect(IN_MEMORY)
     }
 
@@ -76,18 +84,38 @@ impl Encoder {
         self.trailer.into_bytes()
     }
 
-    fn write_chunk<'a>(&mut self, messages: impl IntoIterator<Item = Encoded<'a>>) -> McapResult<Vec<u8>> {
+    fn write_chunk<'a>(
+        &mut self,
+        messages: impl IntoIterator<Item = Encoded<'a>>,
+    ) -> McapResult<Vec<u8>> {
         let mut writer = memory_writer()?;
         let mut defined = Vec::new();
-        for Encoded { topic, sequence, at, data } in messages {
+        for Encoded {
+            topic,
+            sequence,
+            at,
+            data,
+        } in messages
+        {
             let channel_id = topic.id();
             if !defined.contains(&topic) {
                 defined.push(topic);
-                writer.add_channel_with_id(channel_id, 0, &topic.name(), topic.encoding(), &BTreeMap::new())?;
+                writer.add_channel_with_id(
+                    channel_id,
+                    0,
+                    &topic.name(),
+                    topic.encoding(),
+                    &BTreeMap::new(),
+                )?;
             }
             self.last_at = at.unwrap_or(self.last_at);
             let log_time = self.timeline.unix_ns(self.last_at);
-            let header = MessageHeader { channel_id, sequence, log_time, publish_time: log_time };
+            let header = MessageHeader {
+                channel_id,
+                sequence,
+                log_time,
+                publish_time: log_time,
+            };
             writer.write_to_known_channel(&header, &data)?;
             self.trailer.on_message(&header);
         }
@@ -107,12 +135,27 @@ pub(super) fn preamble(header: &Header) -> Vec<u8> {
         ("format_version", header.format_version.to_string()),
         ("session", header.id.clone()),
         ("station", header.station.clone()),
-        ("participant", header.participant.as_ref().map(ToString::to_string).unwrap_or_default()),
+        (
+            "participant",
+            header
+                .participant
+                .as_ref()
+                .map(ToString::to_string)
+                .unwrap_or_default(),
+        ),
         ("source", header.source.name().to_owned()),
     ];
-    let metadata = fields.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
+    let metadata = fields
+        .into_iter()
+        .map(|(key, value)| (key.to_owned(), value))
+        .collect();
     let mut writer = memory_writer().expect(IN_MEMORY);
-    writer.write_metadata(&Metadata { name: "cogflow".into(), metadata }).expect(IN_MEMORY);
+    writer
+        .write_metadata(&Metadata {
+            name: "cogflow".into(),
+            metadata,
+        })
+        .expect(IN_MEMORY);
     writer.into_inner().into_inner()
 }
 

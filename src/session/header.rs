@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::{Context, bail};
-use cogflow_drivers::{Moment, Sensor};
+use cogflow_drivers::{Moment, Sensor, Stream};
 use serde::{Deserialize, Serialize};
 
 use crate::flow::{Model, Settings};
@@ -94,19 +95,37 @@ impl Header {
             source,
             timeline,
             sensors,
-            model: StoredModel { name: model.name().into(), text: model.text().into() },
+            model: StoredModel {
+                name: model.name().into(),
+                text: model.text().into(),
+            },
             settings,
         }
     }
 
     /// The header of a session made from files, whose elapsed time is 0 at `start_unix_s`.
-    pub fn imported(start_unix_s: f64, sensors: &[Sensor], model: &Model, settings: Settings) -> Self {
+    pub fn imported(
+        start_unix_s: f64,
+        sensors: &[Sensor],
+        model: &Model,
+        settings: Settings,
+    ) -> Self {
         let timeline = Timeline {
             origin: IMPORTED_ORIGIN,
             origin_unix_ns: Moment::default().offset_by(start_unix_s).as_nanos(),
         };
-        let sensors = sensors.iter().map(|&sensor| (sensor, SensorSetup::default())).collect();
-        Self::new("imported", Origin::Imported, timeline, sensors, model, settings)
+        let sensors = sensors
+            .iter()
+            .map(|&sensor| (sensor, SensorSetup::default()))
+            .collect();
+        Self::new(
+            "imported",
+            Origin::Imported,
+            timeline,
+            sensors,
+            model,
+            settings,
+        )
     }
 
     pub(super) fn parse(json: &[u8]) -> anyhow::Result<Self> {
@@ -134,9 +153,21 @@ impl Header {
         }
     }
 
+    /// A fresh decoder for one of the session's sensors.
+    pub fn stream(&self, sensor: Sensor) -> Stream {
+        Stream::new(Duration::from_nanos(
+            self.sensors.get(&sensor).map_or(0, |setup| setup.delay_ns),
+        ))
+    }
+
     /// A fresh pipeline for the session.
     pub fn pipeline(&self, model: Arc<Model>) -> Pipeline {
-        Pipeline::new(self.subject(), self.sensors.keys().copied().collect(), model, self.settings)
+        Pipeline::new(
+            self.subject(),
+            self.sensors.keys().copied().collect(),
+            model,
+            self.settings,
+        )
     }
 }
 

@@ -35,12 +35,17 @@ impl Notes {
         let path = Self::path(session);
         let read = || {
             let notes = match fs::read(&path) {
-                Err(error) if error.kind() == ErrorKind::NotFound => {
-                    Self { format_version: FORMAT_VERSION, participant: None, labels: Vec::new() }
-                }
+                Err(error) if error.kind() == ErrorKind::NotFound => Self {
+                    format_version: FORMAT_VERSION,
+                    participant: None,
+                    labels: Vec::new(),
+                },
                 json => serde_json::from_slice(&json?)?,
             };
-            ensure!(notes.format_version <= FORMAT_VERSION, "a later release wrote it; upgrade cogflow");
+            ensure!(
+                notes.format_version <= FORMAT_VERSION,
+                "a later release wrote it; upgrade cogflow"
+            );
             Ok(notes)
         };
         read().with_context(|| format!("cannot read {}", path.display()))

@@ -3,7 +3,6 @@
 use std::collections::VecDeque;
 use std::path::Path;
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::Context;
 use cogflow_drivers::{Input, InputEvent, Moment, Output, Sensor, Stream};
@@ -47,7 +46,6 @@ pub enum Step<'a> {
 
 /// One sensor's way to the pipeline.
 struct Lane {
-    delay: Duration,
     stream: Stream,
     feed: Feed,
     is_ring_full: bool,
@@ -78,13 +76,17 @@ impl Playback {
     /// Opens a session without computing anything: there will be no [`Step::Tick`].
     pub fn as_recorded(path: &Path) -> anyhow::Result<Self> {
         let reader = Reader::open(path)?;
-        let lanes = Sensor::ALL.map(|sensor| {
-            let setup = reader.header.sensors.get(&sensor);
-            Lane::new(Duration::from_nanos(setup.map_or(0, |setup| setup.delay_ns)))
-        });
+        let lanes = Sensor::ALL.map(|sensor| Lane::new(reader.header.stream(sensor)));
         let mut notes = Notes::load(path)?;
         notes.labels.reverse();
-        Ok(Self { reader, notes, pipeline: None, lanes, outputs: Vec::new(), last_input: None })
+        Ok(Self {
+            reader,
+            notes,
+            pipeline: None,
+            lanes,
+            outputs: Vec::new(),
+            last_input: None,
+        })
     }
 
     /// The session's header.
@@ -94,7 +96,10 @@ impl Playback {
 
     /// Who was recorded, whether named at the start or later.
     pub fn participant(&self) -> Option<&Participant> {
-        self.notes.participant.as_ref().or(self.header().participant.as_ref())
+        self.notes
+            .participant
+            .as_ref()
+            .or(self.header().participant.as_ref())
     }
 
     /// How many bytes of the file have been read.
@@ -114,10 +119,17 @@ impl Playback {
 
     /// The `samples` messages of the last step.
     pub fn samples(&self) -> Vec<Samples> {
-        let Some((sensor, _)) = self.last_input else { return Vec::new() };
+        let Some((sensor, _)) = self.last_input else {
+            return Vec::new();
+        };
         let (lane, header) = (&self.lanes[sensor.index()], self.header());
         let true_rate_hz = lane.stream.stats().true_rate_hz;
-        lane.feed.messages((&header.station, sensor), &header.timeline, true_rate_hz, &self.outputs)
+        lane.feed.messages(
+            (&header.station, sensor),
+            &header.timeline,
+            true_rate_hz,
+            &self.outputs,
+        )
     }
 
     /// The next step, or `None` at the end.
@@ -126,17 +138,36 @@ impl Playback {
         let timeline = self.header().timeline;
         let (sensor, at) = loop {
             match self.reader.next()? {
-                Some(Record::Input { sensor, number, input }) => {
+                Some(Record::Input {
+                    sensor,
+                    number,
+                    input,
+                }) => {
                     self.begin_input(sensor, number, input.at);
-                    self.lanes[sensor.index()].decode(&input, &mut self.outputs);
+                    let lane = &mut self.lanes[sensor.index()];
+                    if std::mem::take(&mut lane.needs_restart) {
+                        lane.restart(
+                            self.reader.header.stream(sensor),
+                            input.at,
+                            &mut self.outputs,
+                        );
+                    }
+                    lane.link.follow(&input.event);
+                    lane.stream.handle(&input, &mut self.outputs);
                     break (sensor, input.at);
                 }
-                Some(Record::Block { sensor, number, mut block }) => {
+                Some(Record::Block {
+                    sensor,
+                    number,
+                    mut block,
+                }) => {
                     let at = timeline.origin.offset_by(block.start_s);
                     if self.begin_input(sensor, number, at) {
                         block.segment_rate_hz.get_or_insert(block.period_s.recip());
                     }
-                    block.outputs(&timeline).for_each(|output| self.outputs.push(output));
+                    block
+                        .outputs(&timeline)
+                        .for_each(|output| self.outputs.push(output));
                     break (sensor, at);
                 }
                 Some(Record::Overflow(sensor, is_full)) => {
@@ -152,24 +183,37 @@ impl Playback {
                 }
                 None => {
                     self.deliver(None);
-                    let Some(label) = self.notes.labels.pop() else { return Ok(None) };
-                    let message = self.header().subject().message(label.to, Event::Label(label));
+                    let Some(label) = self.notes.labels.pop() else {
+                        return Ok(None);
+                    };
+                    let message = self
+                        .header()
+                        .subject()
+                        .message(label.to, Event::Label(label));
                     return Ok(Some(self.on_event(Box::new(message))));
                 }
             }
         };
-        Ok(Some(Step::Outputs { sensor, at, outputs: &self.outputs }))
+        Ok(Some(Step::Outputs {
+            sensor,
+            at,
+            outputs: &self.outputs,
+        }))
     }
 
     /// Says whether inputs are missing before this one.
     fn begin_input(&mut self, sensor: Sensor, number: u32, at: Moment) -> bool {
         self.last_input = Some((sensor, number));
         let lane = &mut self.lanes[sensor.index()];
-        let missing = number.wrapping_sub(std::mem::replace(&mut lane.last_number, number)).wrapping_sub(1);
+        let missing = number
+            .wrapping_sub(std::mem::replace(&mut lane.last_number, number))
+            .wrapping_sub(1);
         if missing > 0 {
             lane.needs_restart = true;
             let elapsed_s = self.header().timeline.elapsed_s(at);
-            self.reader.report_loss(format!("{missing} {sensor} reads are missing before {elapsed_s:.1} s"));
+            self.reader.report_loss(format!(
+                "{missing} {sensor} reads are missing before {elapsed_s:.1} s"
+            ));
         }
         missing > 0
     }
@@ -181,7 +225,8 @@ impl Playback {
             if self.pipeline.is_some() {
                 let before = lane.waiting.len();
                 lane.waiting.extend(admitted);
-                lane.waiting_inputs.push_back((number, lane.waiting.len() - before));
+                lane.waiting_inputs
+                    .push_back((number, lane.waiting.len() - before));
             }
         }
         self.outputs.clear();
@@ -201,13 +246,18 @@ impl Playback {
 
     /// Gives the pipeline the inputs up to `seen`, or all of them.
     fn deliver(&mut self, seen: Option<[u32; 3]>) {
-        let Some(pipeline) = &mut self.pipeline else { return };
+        let Some(pipeline) = &mut self.pipeline else {
+            return;
+        };
         for (sensor, lane) in Sensor::ALL.into_iter().zip(&mut self.lanes) {
             let was_seen = |number: u32| {
                 seen.is_none_or(|seen| seen[sensor.index()].wrapping_sub(number).cast_signed() >= 0)
             };
             let mut count = 0;
-            while let Some((_, outputs)) = lane.waiting_inputs.pop_front_if(|(number, _)| was_seen(*number)) {
+            while let Some((_, outputs)) = lane
+                .waiting_inputs
+                .pop_front_if(|(number, _)| was_seen(*number))
+            {
                 count += outputs;
             }
             pipeline.handle_outputs(sensor, lane.waiting.drain(..count));
@@ -216,10 +266,9 @@ impl Playback {
 }
 
 impl Lane {
-    fn new(delay: Duration) -> Self {
+    fn new(stream: Stream) -> Self {
         Self {
-            delay,
-            stream: Stream::new(delay),
+            stream,
             feed: Feed::default(),
             is_ring_full: false,
             last_number: 0,
@@ -230,23 +279,18 @@ impl Lane {
         }
     }
 
-    fn decode(&mut self, input: &Input, outputs: &mut Vec<Output>) {
-        if std::mem::take(&mut self.needs_restart) {
-            self.restart(input.at, outputs);
-        }
-        self.link.follow(&input.event);
-        self.stream.handle(input, outputs);
-    }
-
     fn remind(&mut self, link: Link) {
         self.needs_restart |= link != self.link;
         self.link = link;
     }
 
-    fn restart(&mut self, at: Moment, outputs: &mut Vec<Output>) {
-        self.stream = Stream::new(self.delay);
+    fn restart(&mut self, fresh: Stream, at: Moment, outputs: &mut Vec<Output>) {
+        self.stream = fresh;
         let opened = self.link.format.clone().map(InputEvent::Opened);
-        for event in opened.into_iter().chain(self.link.health.clone().map(InputEvent::Health)) {
+        for event in opened
+            .into_iter()
+            .chain(self.link.health.clone().map(InputEvent::Health))
+        {
             self.stream.handle(&Input { at, event }, outputs);
         }
     }

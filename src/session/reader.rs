@@ -40,14 +40,21 @@ impl Reader {
     pub fn next(&mut self) -> anyhow::Result<Option<Record>> {
         while !self.has_ended {
             let Some((message, data)) = self.messages.next() else {
-                self.load_chunk().with_context(|| format!("cannot read {}", self.path.display()))?;
+                self.load_chunk()
+                    .with_context(|| format!("cannot read {}", self.path.display()))?;
                 continue;
             };
             self.last_log_time = message.log_time;
-            let Some(topic) = Topic::from_id(message.channel_id) else { continue };
+            let Some(topic) = Topic::from_id(message.channel_id) else {
+                continue;
+            };
             let at = self.header.timeline.moment(message.log_time);
             let record = Record::decode(topic, message.sequence, at, data).with_context(|| {
-                format!("{} has a bad record on {}", self.path.display(), topic.name())
+                format!(
+                    "{} has a bad record on {}",
+                    self.path.display(),
+                    topic.name()
+                )
             })?;
             if record.is_some() {
                 return Ok(record);
@@ -80,7 +87,10 @@ impl Reader {
             return Ok(());
         };
         if chunk.skipped > 0 {
-            let next_log_time = chunk.messages.first().map_or(0, |(message, _)| message.log_time);
+            let next_log_time = chunk
+                .messages
+                .first()
+                .map_or(0, |(message, _)| message.log_time);
             self.report_loss(format!(
                 "skipped {} damaged bytes: lost what was recorded from {until_s:.1} s to {:.1} s",
                 chunk.skipped,
@@ -96,7 +106,9 @@ impl Reader {
 pub(super) fn read_header(path: &Path) -> anyhow::Result<(Header, Chunks)> {
     let mut file = File::open(path)?;
     let mut magic = Vec::new();
-    file.by_ref().take(mcap::MAGIC.len() as u64).read_to_end(&mut magic)?;
+    file.by_ref()
+        .take(mcap::MAGIC.len() as u64)
+        .read_to_end(&mut magic)?;
     ensure!(!magic.is_empty(), "the file is empty");
 
     let mut chunks = Chunks::new(file)?;

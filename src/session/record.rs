@@ -85,33 +85,61 @@ pub(super) struct Encoded<'a> {
 impl Record {
     pub(super) fn encode(&self, timeline: &Timeline) -> Encoded<'_> {
         let (topic, sequence, at, data) = match self {
-            Self::Input { sensor, number, input } => {
+            Self::Input {
+                sensor,
+                number,
+                input,
+            } => {
                 let (topic, data) = match &input.event {
-                    InputEvent::Bytes { channel, data } => (Topic::Wire(*sensor, *channel), data.into()),
-                    InputEvent::Opened(format) => {
-                        (Topic::Link(*sensor), json(&LinkNote::Opened(format.clone())))
+                    InputEvent::Bytes { channel, data } => {
+                        (Topic::Wire(*sensor, *channel), data.into())
                     }
-                    InputEvent::Health(health) => {
-                        (Topic::Link(*sensor), json(&LinkNote::Health(health.clone())))
-                    }
+                    InputEvent::Opened(format) => (
+                        Topic::Link(*sensor),
+                        json(&LinkNote::Opened(format.clone())),
+                    ),
+                    InputEvent::Health(health) => (
+                        Topic::Link(*sensor),
+                        json(&LinkNote::Health(health.clone())),
+                    ),
                 };
                 (topic, *number, Some(input.at), data)
             }
-            Self::Block { sensor, number, block } => {
+            Self::Block {
+                sensor,
+                number,
+                block,
+            } => {
                 let at = timeline.origin.offset_by(block.start_s);
-                (Topic::Samples(*sensor), *number, Some(at), block.to_bytes().into())
+                (
+                    Topic::Samples(*sensor),
+                    *number,
+                    Some(at),
+                    block.to_bytes().into(),
+                )
             }
-            Self::Overflow(sensor, is_full) => {
-                (Topic::Link(*sensor), 0, None, json(&LinkNote::Overflow(*is_full)))
-            }
-            Self::Reminder(sensor, link) => {
-                (Topic::Link(*sensor), 0, None, json(&LinkNote::Reminder((**link).clone())))
-            }
+            Self::Overflow(sensor, is_full) => (
+                Topic::Link(*sensor),
+                0,
+                None,
+                json(&LinkNote::Overflow(*is_full)),
+            ),
+            Self::Reminder(sensor, link) => (
+                Topic::Link(*sensor),
+                0,
+                None,
+                json(&LinkNote::Reminder((**link).clone())),
+            ),
             Self::Event(event) => (Topic::Events, 0, None, json(event)),
             Self::Tick(tick) => (Topic::Ticks, 0, Some(tick.at), json(tick)),
             Self::State(line) => (Topic::States, 0, None, line.trim_ascii_end().into()),
         };
-        Encoded { topic, sequence, at, data }
+        Encoded {
+            topic,
+            sequence,
+            at,
+            data,
+        }
     }
 
     /// `None` for a message that is no record, such as the header.
@@ -121,16 +149,22 @@ impl Record {
         at: Moment,
         data: Vec<u8>,
     ) -> anyhow::Result<Option<Self>> {
-        let input = |sensor, event| Self::Input { sensor, number, input: Input { at, event } };
+        let input = |sensor, event| Self::Input {
+            sensor,
+            number,
+            input: Input { at, event },
+        };
         Ok(Some(match topic {
             Topic::Header => return Ok(None),
             Topic::Events => Self::Event(serde_json::from_slice(&data)?),
             Topic::Ticks => Self::Tick(serde_json::from_slice(&data)?),
             Topic::States => Self::State(data.into()),
             Topic::Wire(sensor, channel) => input(sensor, InputEvent::Bytes { channel, data }),
-            Topic::Samples(sensor) => {
-                Self::Block { sensor, number, block: Box::new(Block::from_bytes(&data)?) }
-            }
+            Topic::Samples(sensor) => Self::Block {
+                sensor,
+                number,
+                block: Box::new(Block::from_bytes(&data)?),
+            },
             Topic::Link(sensor) => match serde_json::from_slice(&data)? {
                 LinkNote::Opened(format) => input(sensor, InputEvent::Opened(format)),
                 LinkNote::Health(health) => input(sensor, InputEvent::Health(health)),
@@ -166,20 +200,38 @@ impl Block {
         opening.chain(self.values.iter().zip(0_u32..).map(move |(&value, index)| {
             #[expect(clippy::cast_possible_truncation, reason = "a block spans seconds")]
             let offset = (f64::from(index) * period_ns + 0.5) as i64;
-            Output::Sample { at: Moment::from_nanos(start.saturating_add_signed(offset)), value }
+            Output::Sample {
+                at: Moment::from_nanos(start.saturating_add_signed(offset)),
+                value,
+            }
         }))
     }
 
     fn to_bytes(&self) -> Vec<u8> {
-        let head = [self.start_s, self.period_s, self.segment_rate_hz.unwrap_or(0.0)];
-        let numbers: Vec<[u8; 8]> = head.iter().chain(&self.values).map(|x| x.to_le_bytes()).collect();
+        let head = [
+            self.start_s,
+            self.period_s,
+            self.segment_rate_hz.unwrap_or(0.0),
+        ];
+        let numbers: Vec<[u8; 8]> = head
+            .iter()
+            .chain(&self.values)
+            .map(|x| x.to_le_bytes())
+            .collect();
         numbers.into_flattened()
     }
 
     fn from_bytes(bytes: &[u8]) -> anyhow::Result<Self> {
-        let (head, values) = bytes.as_chunks::<8>().0.split_first_chunk().context("a block is cut short")?;
+        let (head, values) = bytes
+            .as_chunks::<8>()
+            .0
+            .split_first_chunk()
+            .context("a block is cut short")?;
         let [start_s, period_s, rate_hz] = head.map(f64::from_le_bytes);
-        ensure!(start_s.is_finite() && period_s >= 0.0, "a block has impossible times");
+        ensure!(
+            start_s.is_finite() && period_s >= 0.0,
+            "a block has impossible times"
+        );
         Ok(Self {
             start_s,
             period_s,
@@ -190,5 +242,7 @@ impl Block {
 }
 
 pub(super) fn json(value: &impl Serialize) -> Cow<'static, [u8]> {
-    serde_json::to_vec(value).expect("records have only string keys").into()
+    serde_json::to_vec(value)
+        .expect("records have only string keys")
+        .into()
 }

@@ -41,12 +41,17 @@ pub fn finish(path: &Path) -> anyhow::Result<u64> {
     let mut unreadable = 0;
     while let Some(chunk) = chunks.next()? {
         unreadable += chunk.skipped;
-        chunk.messages.iter().for_each(|(message, _)| trailer.on_message(message));
+        chunk
+            .messages
+            .iter()
+            .for_each(|(message, _)| trailer.on_message(message));
         trailer.on_chunk(&chunk.bytes);
         copy.write_all(&chunk.bytes)?;
     }
     copy.write_all(&trailer.into_bytes())?;
-    copy.into_inner().map_err(io::IntoInnerError::into_error)?.sync_all()?;
+    copy.into_inner()
+        .map_err(io::IntoInnerError::into_error)?
+        .sync_all()?;
 
     // The link is there already if a crash came between these two steps.
     let kept = original_of(path);

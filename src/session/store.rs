@@ -27,14 +27,21 @@ pub struct Entry {
 impl Entry {
     /// Reads the start of a session.
     pub fn open(path: &Path) -> anyhow::Result<Self> {
-        let (header, _) =
-            read_header(path).with_context(|| format!("cannot read the session {}", path.display()))?;
-        Ok(Self { path: path.to_owned(), header, notes: Notes::load(path)? })
+        let (header, _) = read_header(path)
+            .with_context(|| format!("cannot read the session {}", path.display()))?;
+        Ok(Self {
+            path: path.to_owned(),
+            header,
+            notes: Notes::load(path)?,
+        })
     }
 
     /// Who was recorded, whether named at the start or later.
     pub fn participant(&self) -> Option<&Participant> {
-        self.notes.participant.as_ref().or(self.header.participant.as_ref())
+        self.notes
+            .participant
+            .as_ref()
+            .or(self.header.participant.as_ref())
     }
 
     /// Names the participant. A session that lies in the folder of its last participant moves to
@@ -46,7 +53,9 @@ impl Entry {
         let target = folder_for(data_dir, Some(&participant));
         let is_filed = folder == folder_for(data_dir, self.participant());
         let moves = if is_filed && target != folder {
-            self.files().filter_map(|file| Some((target.join(file.file_name()?), file))).collect()
+            self.files()
+                .filter_map(|file| Some((target.join(file.file_name()?), file)))
+                .collect()
         } else {
             Vec::new()
         };
@@ -59,7 +68,9 @@ impl Entry {
         for (to, from) in moves.into_iter().filter(|(_, from)| from.exists()) {
             private::create_dir(&target)
                 .and_then(|()| fs::rename(&from, &to))
-                .with_context(|| format!("cannot move {} to {}", from.display(), target.display()))?;
+                .with_context(|| {
+                    format!("cannot move {} to {}", from.display(), target.display())
+                })?;
             if from == self.path {
                 self.path = to;
             }
@@ -87,15 +98,27 @@ impl Entry {
     }
 
     fn files(&self) -> impl Iterator<Item = PathBuf> + use<> {
-        [self.path.clone(), original_of(&self.path), Notes::path(&self.path)].into_iter()
+        [
+            self.path.clone(),
+            original_of(&self.path),
+            Notes::path(&self.path),
+        ]
+        .into_iter()
     }
 }
 
 /// An id that sorts by time, is safe as a file name, and differs between machines.
 pub fn new_id(station: &str, unix_ns: u64) -> String {
     let time = jiff::Timestamp::from_nanosecond(unix_ns.into()).unwrap_or_default();
-    let station: String = station.chars().map(|c| if c.is_alphanumeric() { c } else { '-' }).collect();
-    format!("{}-{station}-{:08x}", time.strftime("%Y%m%dT%H%M%SZ"), rand::random::<u32>())
+    let station: String = station
+        .chars()
+        .map(|c| if c.is_alphanumeric() { c } else { '-' })
+        .collect();
+    format!(
+        "{}-{station}-{:08x}",
+        time.strftime("%Y%m%dT%H%M%SZ"),
+        rand::random::<u32>()
+    )
 }
 
 /// The folder for a participant's sessions.
@@ -105,7 +128,8 @@ pub fn folder_for(data_dir: &Path, participant: Option<&Participant>) -> PathBuf
 
 /// Whether a daemon holds the file's lock.
 pub fn is_being_recorded(path: &Path) -> bool {
-    File::open(path).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+    File::open(path)
+        .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 
 /// The given files, and every `*.mcap` below the given folders, sorted.
@@ -119,7 +143,12 @@ pub fn find(paths: &[impl AsRef<Path>]) -> anyhow::Result<Vec<PathBuf>> {
         }
         for entry in walkdir::WalkDir::new(path) {
             match entry {
-                Ok(entry) if entry.path().extension().is_some_and(|ending| ending == "mcap") => {
+                Ok(entry)
+                    if entry
+                        .path()
+                        .extension()
+                        .is_some_and(|ending| ending == "mcap") =>
+                {
                     found.extend(entry.path().is_file().then(|| entry.into_path()));
                 }
                 Ok(_) => {}

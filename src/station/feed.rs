@@ -29,7 +29,8 @@ impl Feed {
             [
                 self.health.clone().map(Output::Health),
                 self.contact.map(Output::Contact),
-                self.nominal_rate_hz.map(|rate_hz| Output::Segment { rate_hz }),
+                self.nominal_rate_hz
+                    .map(|rate_hz| Output::Segment { rate_hz }),
             ]
         });
         self.is_overflowing = !fit;
@@ -42,7 +43,11 @@ impl Feed {
             }
         }
         let admitted = if fit { outputs } else { &[] };
-        restated.into_iter().flatten().flatten().chain(admitted.iter().cloned())
+        restated
+            .into_iter()
+            .flatten()
+            .flatten()
+            .chain(admitted.iter().cloned())
     }
 
     /// Whether the last outputs did not fit.
@@ -92,11 +97,20 @@ mod tests {
 
     #[test]
     fn an_overflow_becomes_a_gap_and_hides_no_lost_contact() {
-        let sample = Output::Sample { at: Moment::default(), value: 1.0 };
+        let sample = Output::Sample {
+            at: Moment::default(),
+            value: 1.0,
+        };
         let segment = Output::Segment { rate_hz: 60.0 };
         let mut feed = Feed::default();
-        assert_eq!(feed.admit(&[segment.clone(), sample.clone()], true).count(), 2);
-        assert_eq!(feed.admit(&[Output::Contact(Contact::Off)], false).count(), 0);
+        assert_eq!(
+            feed.admit(&[segment.clone(), sample.clone()], true).count(),
+            2
+        );
+        assert_eq!(
+            feed.admit(&[Output::Contact(Contact::Off)], false).count(),
+            0
+        );
         let after: Vec<_> = feed.admit(std::slice::from_ref(&sample), true).collect();
         assert_eq!(after, [Output::Contact(Contact::Off), segment, sample]);
     }

@@ -22,7 +22,10 @@ struct Entry {
 
 impl History {
     /// Remembers a state.
-    #[expect(clippy::cast_possible_truncation, reason = "seven digits are plenty for a mean")]
+    #[expect(
+        clippy::cast_possible_truncation,
+        reason = "seven digits are plenty for a mean"
+    )]
     pub fn push(&mut self, state: &State) {
         if self.seconds.len() == REMEMBERED_HOURS * 3600 {
             self.seconds.pop_front();
@@ -35,17 +38,27 @@ impl History {
 
     /// Averages the states from `from` to `to`, both included.
     pub fn summary(&self, from: Option<f64>, to: Option<f64>) -> Result<IntervalSummary, Refusal> {
-        let is_before_memory = from.is_some_and(|from| self.has_forgotten && from < self.seconds[0].t);
+        let is_before_memory =
+            from.is_some_and(|from| self.has_forgotten && from < self.seconds[0].t);
         if is_before_memory {
             return Err(Code::BadArgument.because(format!(
                 "summary reaches back {REMEMBERED_HOURS} hours; export the session for more"
             )));
         }
-        let start = self.seconds.partition_point(|entry| from.is_some_and(|from| entry.t < from));
-        let end = self.seconds.partition_point(|entry| to.is_none_or(|to| entry.t <= to)).max(start);
+        let start = self
+            .seconds
+            .partition_point(|entry| from.is_some_and(|from| entry.t < from));
+        let end = self
+            .seconds
+            .partition_point(|entry| to.is_none_or(|to| entry.t <= to))
+            .max(start);
 
         let (mut usable, mut flow, mut boredom) = (0.0, 0.0, 0.0);
-        for entry in self.seconds.range(start..end).filter(|entry| entry.shares[0] >= 0.0) {
+        for entry in self
+            .seconds
+            .range(start..end)
+            .filter(|entry| entry.shares[0] >= 0.0)
+        {
             usable += 1.0;
             flow += f64::from(entry.shares[0]);
             boredom += f64::from(entry.shares[1]);

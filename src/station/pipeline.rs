@@ -73,13 +73,21 @@ pub struct Second {
 
 impl Pipeline {
     /// A pipeline that has seen nothing.
-    pub fn new(subject: Subject, sensors: Vec<Sensor>, model: Arc<Model>, settings: Settings) -> Self {
+    pub fn new(
+        subject: Subject,
+        sensors: Vec<Sensor>,
+        model: Arc<Model>,
+        settings: Settings,
+    ) -> Self {
         Self {
             subject,
             sensors,
             views: std::array::from_fn(|_| SensorView::new()),
             signals: Signals::default(),
-            model: ModelId { name: model.name().to_owned(), hash: model.hash().to_owned() },
+            model: ModelId {
+                name: model.name().to_owned(),
+                hash: model.hash().to_owned(),
+            },
             estimator: Estimator::new(model, settings),
             verdict: Verdict::Unknown,
             tally: Tally::default(),
@@ -108,10 +116,16 @@ impl Pipeline {
                 }
                 Output::Contact(contact) => view.on_contact(contact, analyser),
                 Output::Health(health) => view.health = health,
-                Output::Vitals { at, heart_rate_bpm, spo2_percent } => {
+                Output::Vitals {
+                    at,
+                    heart_rate_bpm,
+                    spo2_percent,
+                } => {
                     let t = timeline.elapsed_s(at);
                     if view.on_data(t) {
-                        self.signals.ppg.push_vitals(t, heart_rate_bpm, spo2_percent);
+                        self.signals
+                            .ppg
+                            .push_vitals(t, heart_rate_bpm, spo2_percent);
                     }
                 }
                 Output::Beat { at } => {
@@ -129,7 +143,11 @@ impl Pipeline {
         self.tally.on_event(event);
         match event {
             Event::Context(context) => self.estimator.set_context(*context),
-            Event::Answer { correct, difficulty, .. } => self.estimator.answer(*correct, *difficulty),
+            Event::Answer {
+                correct,
+                difficulty,
+                ..
+            } => self.estimator.answer(*correct, *difficulty),
             Event::Baseline => self.estimator.retake_baseline(),
             Event::BaselineRestored { baseline } => self.estimator.restore_baseline(baseline),
             _ => {}
@@ -138,7 +156,12 @@ impl Pipeline {
 
     /// Computes the state of the second that ends at `tick`.
     pub fn tick(&mut self, tick: &Tick) -> Second {
-        let Subject { station, session, participant, timeline } = &self.subject;
+        let Subject {
+            station,
+            session,
+            participant,
+            timeline,
+        } = &self.subject;
         let (t, elapsed_s) = (timeline.unix_s(tick.at), timeline.elapsed_s(tick.at));
 
         let mut readings = self.signals.read(elapsed_s);
@@ -188,7 +211,13 @@ impl Pipeline {
             model: self.model.clone(),
         });
         self.tally.on_state(&state);
-        Second { state, readings, beats, change, new_baseline: self.estimator.take_new_baseline() }
+        Second {
+            state,
+            readings,
+            beats,
+            change,
+            new_baseline: self.estimator.take_new_baseline(),
+        }
     }
 
     /// Whose pipeline this is.
@@ -234,6 +263,8 @@ impl Second {
     /// The messages for subscribers, in the order in which they are sent.
     pub fn into_messages(self) -> impl Iterator<Item = Message> {
         let beats = self.beats.into_iter().map(Message::Beat);
-        beats.chain([Message::State(self.state)]).chain(self.change.map(Message::Change))
+        beats
+            .chain([Message::State(self.state)])
+            .chain(self.change.map(Message::Change))
     }
 }

@@ -18,7 +18,9 @@ pub(super) struct SensorView {
 impl SensorView {
     pub fn new() -> Self {
         Self {
-            health: Health::Stalled { advice: "waiting for the first data".into() },
+            health: Health::Stalled {
+                advice: "waiting for the first data".into(),
+            },
             contact: Contact::Unknown,
             rate_hz: None,
             last_data_s: None,
@@ -67,7 +69,11 @@ impl SensorView {
         if !matches!(status, SensorStatus::Ok | SensorStatus::Noisy) {
             (reading.features, reading.quality, reading.fresh) = (None, 0.0, false);
         }
-        SensorState { status, quality: reading.quality, advice: advice.map(str::to_owned) }
+        SensorState {
+            status,
+            quality: reading.quality,
+            advice: advice.map(str::to_owned),
+        }
     }
 }
 

@@ -30,7 +30,9 @@ impl Timeline {
 
     /// `at` in Unix nanoseconds.
     pub fn unix_ns(&self, at: Moment) -> u64 {
-        self.origin_unix_ns.saturating_add(at.as_nanos()).saturating_sub(self.origin.as_nanos())
+        self.origin_unix_ns
+            .saturating_add(at.as_nanos())
+            .saturating_sub(self.origin.as_nanos())
     }
 
     /// The inverse of [`Self::unix_ns`].

@@ -1,0 +1,146 @@
+//! A small file that says how each station stands, so that a daemon restarted after a crash can
+//! carry on. A clean exit removes it.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+use std::thread::JoinHandle;
+use std::time::{Duration, SystemTime};
+
+use crossbeam_channel::{RecvTimeoutError, Sender};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::flow::{Baseline, Context};
+use crate::private;
+use crate::protocol::{Event, Participant};
+
+const FORMAT_VERSION: u32 = 1;
+/// After longer, someone else may be in the chair.
+const RESUME_WITHIN: Duration = Duration::from_secs(30);
+/// The file's time of modification tells when the daemon was last alive.
+const HEARTBEAT: Duration = Duration::from_millis(500);
+const POISONED: &str = "a panic aborts the process";
+
+/// How one station stands.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Standing {
+    Recording {
+        session: String,
+        carried: Box<Carried>,
+    },
+    AwaitingContact,
+    Stopped,
+}
+
+/// What a new session can take over.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Carried {
+    pub participant: Option<Participant>,
+    pub notes: Option<String>,
+    pub context: Context,
+    pub baseline: Option<Baseline>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Memo {
+    format_version: u32,
+    /// A restart with another `--participant` is the operator's word that the person has changed.
+    participant_flag: Option<Participant>,
+    stations: BTreeMap<String, Standing>,
+}
+
+/// Dropping it removes the file.
+pub(super) struct MemoKeeper {
+    memo: Arc<Mutex<Memo>>,
+    changed: Sender<()>,
+}
+
+impl Carried {
+    /// Keeps up with a session's events, and says whether this one changed anything.
+    pub fn follow(&mut self, event: &Event) -> bool {
+        match event {
+            Event::Context(context) => self.context = *context,
+            Event::Baseline => self.baseline = None,
+            Event::BaselineTaken { baseline } => self.baseline = Some(baseline.clone()),
+            _ => return false,
+        }
+        true
+    }
+}
+
+impl MemoKeeper {
+    /// Also gives how the stations stood, if this socket's daemon crashed a moment ago.
+    pub fn start(
+        data_dir: &Path,
+        socket: &Path,
+        participant_flag: Option<Participant>,
+    ) -> (Self, BTreeMap<String, Standing>, JoinHandle<()>) {
+        // Daemons may share a data folder, but never a socket.
+        let socket = fs::canonicalize(socket).unwrap_or_else(|_| socket.to_owned());
+        let digest = Sha256::digest(socket.as_os_str().as_encoded_bytes());
+        let path = data_dir.join(format!(".running-{}.json", hex::encode(&digest[..8])));
+        let remembered = recall(&path, participant_flag.as_ref()).unwrap_or_default();
+
+        let memo = Memo {
+            format_version: FORMAT_VERSION,
+            participant_flag,
+            stations: remembered.clone(),
+        };
+        let memo = Arc::new(Mutex::new(memo));
+        let (changed, changes) = crossbeam_channel::bounded(1);
+        let keeper = Self {
+            memo: memo.clone(),
+            changed,
+        };
+        let thread = super::spawn("memo", move || {
+            let mut is_current = false;
+            loop {
+                match changes.recv_timeout(HEARTBEAT) {
+                    Err(RecvTimeoutError::Disconnected) => break,
+                    Err(RecvTimeoutError::Timeout) if is_current => {
+                        is_current = File::open(&path)
+                            .and_then(|file| file.set_modified(SystemTime::now()))
+                            .is_ok();
+                    }
+                    _ => is_current = store(&path, &memo),
+                }
+            }
+            let _ = fs::remove_file(&path);
+        });
+        (keeper, remembered, thread)
+    }
+
+    pub fn update(&self, station: &str, standing: Standing) {
+        self.memo
+            .lock()
+            .expect(POISONED)
+            .stations
+            .insert(station.to_owned(), standing);
+        let _ = self.changed.try_send(());
+    }
+}
+
+fn recall(path: &Path, flag: Option<&Participant>) -> Option<BTreeMap<String, Standing>> {
+    let age = fs::metadata(path).ok()?.modified().ok()?.elapsed().ok()?;
+    if age > RESUME_WITHIN {
+        tracing::warn!(
+            "the last daemon crashed {} s ago, too long to carry on its sessions",
+            age.as_secs()
+        );
+        return None;
+    }
+    let memo: Memo = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
+    let is_same_run = flag.is_none() || flag == memo.participant_flag.as_ref();
+    (memo.format_version == FORMAT_VERSION && is_same_run).then_some(memo.stations)
+}
+
+fn store(path: &Path, memo: &Mutex<Memo>) -> bool {
+    let json = serde_json::to_vec(&*memo.lock().expect(POISONED)).expect("it has only string keys");
+    // No memo is better than one that names the last participant.
+    private::replace(path, &json)
+        .inspect_err(|_| drop(fs::remove_file(path)))
+        .is_ok()
+}
