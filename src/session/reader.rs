@@ -80,7 +80,7 @@ impl Reader {
             self.has_ended = true;
             if !self.chunks.is_finished {
                 self.report_loss(format!(
-                    "the file is unfinished: it ends at {until_s:.1} s, with {} unreadable bytes after that",
+                    "the file is unfinished or damaged: it ends at {until_s:.1} s, with {} unreadable bytes after that",
                     self.chunks.remaining()
                 ));
             }

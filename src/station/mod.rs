@@ -11,4 +11,5 @@ mod timeline;
 pub use feed::Feed;
 pub use history::History;
 pub use pipeline::{Pipeline, Second, Subject, Tick};
+pub use tally::Tally;
 pub use timeline::Timeline;

@@ -10,8 +10,9 @@ use crate::protocol::{Event, SensorStatus, SensorSummary, SessionSummary, State}
 const MAX_MARK_TEXTS: usize = 50;
 const OTHER_MARKS: &str = "(others)";
 
+/// Running counts, in constant memory.
 #[derive(Default)]
-pub(super) struct Tally {
+pub struct Tally {
     seconds: u64,
     usable_seconds: u64,
     sensors: [SensorTally; 3],
@@ -32,10 +33,12 @@ struct SensorTally {
 }
 
 impl Tally {
+    /// Notes a break in a sensor's signal.
     pub fn on_segment(&mut self, sensor: Sensor) {
         self.sensors[sensor.index()].is_broken = true;
     }
 
+    /// Counts a sample at `t`, in seconds.
     pub fn on_sample(&mut self, sensor: Sensor, t: f64) {
         let tally = &mut self.sensors[sensor.index()];
         if tally.samples == 0 {
@@ -49,6 +52,7 @@ impl Tally {
         tally.last_s = t;
     }
 
+    /// Counts a second.
     pub fn on_state(&mut self, state: &State) {
         self.seconds += 1;
         self.usable_seconds += u64::from(state.estimate.posterior.is_some());
@@ -58,6 +62,7 @@ impl Tally {
         }
     }
 
+    /// Counts markers, labels and answers.
     pub fn on_event(&mut self, event: &Event) {
         match event {
             Event::Mark { label, .. } => {
@@ -71,6 +76,7 @@ impl Tally {
         }
     }
 
+    /// The counts so far, for the configured `sensors`.
     pub fn summary(&self, sensors: &[Sensor]) -> SessionSummary {
         let share = |seconds: u64| seconds as f64 / self.seconds.max(1) as f64;
         let sensors = sensors.iter().map(|&sensor| {

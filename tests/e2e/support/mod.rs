@@ -2,13 +2,15 @@
 
 mod client;
 mod daemon;
+mod pty;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
 pub use client::Client;
 pub use daemon::Daemon;
+pub use pty::Pty;
 
 /// Far above any real wait, so that a busy machine fails no test; it only ends a hung one.
 pub const PATIENCE: Duration = Duration::from_secs(120);
@@ -60,4 +62,22 @@ pub fn real_data(relative: &str) -> PathBuf {
     let path = PathBuf::from(folder).join(relative);
     assert!(path.exists(), "{} is missing", path.display());
     path
+}
+
+/// The lines that `cogflow replay` prints.
+#[track_caller]
+pub fn replay(session: &Path, topics: &str) -> Vec<String> {
+    let output = succeeds(
+        cogflow()
+            .arg("replay")
+            .arg(session)
+            .args(["--topics", topics]),
+    );
+    output.lines().map(Into::into).collect()
+}
+
+/// The config of one station with a serial skin sensor at `gsr`, after some top-level `settings`.
+pub fn skin_station(settings: &str) -> String {
+    let sensor = "gsr = { driver = 'gsr-serial', port = 'gsr', unit = 'microsiemens' }";
+    format!("baseline_s = 3\n{settings}\n[[station]]\nname = 'desk-1'\n{sensor}\n")
 }
