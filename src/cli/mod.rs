@@ -11,6 +11,7 @@ mod locate;
 mod manual;
 mod network;
 mod progress;
+mod quality;
 mod replay;
 mod report;
 mod run;
@@ -24,6 +25,7 @@ use std::io::{ErrorKind, IsTerminal, stderr};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tracing_subscriber::filter::LevelFilter;
 
 /// Live flow, boredom and anxiety estimates from EEG, skin conductance and pulse.
@@ -83,6 +85,16 @@ pub fn main() -> ExitCode {
         // Reporting a failed write to standard error would panic on that same stream.
         .log_internal_errors(false)
         .init();
+
+    // A classroom's ports, files and clients pass the usual soft limit of 1024.
+    let maximum = getrlimit(Resource::Nofile).maximum;
+    let _ = setrlimit(
+        Resource::Nofile,
+        Rlimit {
+            current: maximum,
+            maximum,
+        },
+    );
 
     match run(&command) {
         Err(error) if !is_closed_pipe(&error) => {

@@ -46,9 +46,14 @@ struct Worker {
     spools: HashMap<Arc<PathBuf>, Spool>,
 }
 
+/// The free bytes below which the daemon warns that the disk is nearly full.
+pub fn space_needed(stations: usize) -> u64 {
+    SPARE_BYTES + SPARE_BYTES_PER_STATION * stations as u64
+}
+
 impl Disk {
     pub fn start(data_dir: PathBuf, stations: usize) -> (Self, JoinHandle<()>) {
-        let needed_bytes = SPARE_BYTES + SPARE_BYTES_PER_STATION * stations as u64;
+        let needed_bytes = space_needed(stations);
         let space = Arc::new(Space {
             data_dir,
             needed_bytes,

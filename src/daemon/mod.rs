@@ -17,13 +17,13 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use anyhow::{Context, anyhow, ensure};
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use sd_notify::NotifyState;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio::task::JoinSet;
 
 use self::compute::Compute;
 use self::disk::Disk;
+pub use self::disk::space_needed;
 use self::memo::MemoKeeper;
 use self::recorder::Recorder;
 use self::station::{Shared, Station};
@@ -68,14 +68,6 @@ impl Daemon {
         drop(signal(SignalKind::from_raw(
             rustix::process::Signal::XFSZ.as_raw(),
         ))?);
-        let descriptors = getrlimit(Resource::Nofile).maximum;
-        let _ = setrlimit(
-            Resource::Nofile,
-            Rlimit {
-                current: descriptors,
-                maximum: descriptors,
-            },
-        );
 
         let model = Arc::new(Model::load(&config.model)?);
         let listener = match Listener::activated(&config.access)? {

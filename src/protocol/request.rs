@@ -7,7 +7,8 @@ use serde_json::{Map, Value, json};
 use super::{Code, Label, Participant, Refusal, Topic};
 use crate::flow::Level;
 
-const MAX_MARK_BYTES: usize = 1024;
+/// The longest marker text.
+pub const MAX_MARK_BYTES: usize = 1024;
 /// Unix seconds of the year 2200. Milliseconds, the usual slip, lie far above it.
 const LATEST_TIME: f64 = 7_258_118_400.0;
 /// Beyond the range of any published test.

@@ -4,7 +4,8 @@ use std::io::{Write, stdout};
 
 use anyhow::bail;
 
-use super::{Args, Interval, quality};
+use super::{Args, Interval};
+use crate::cli::quality;
 use crate::protocol::{Command, Details, Message, Topic};
 
 pub async fn send(args: &Args, command: Command) -> anyhow::Result<()> {

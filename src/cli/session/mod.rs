@@ -1,7 +1,6 @@
 //! `cogflow session`: the operator's commands.
 
 mod live;
-mod quality;
 mod stored;
 
 use std::path::PathBuf;

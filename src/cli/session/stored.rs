@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail, ensure};
 use serde_json::json;
 
-use super::{Args, Interval, quality};
+use super::{Args, Interval};
+use crate::cli::quality;
 use crate::cli::{block_on, plain};
 use crate::config::places;
 use crate::protocol::{Command, Details, Participant};
@@ -47,7 +48,7 @@ pub fn list(args: &Args, participant: Option<&Participant>, as_json: bool) -> an
             output,
             "{}  {:<12}  {state:<10}  {:<9}  {:6.1}  {}",
             started
-                .to_zoned(jiff::tz::TimeZone::system())
+                .to_zoned_datetime(jiff::tz::TimeZone::system())
                 .strftime("%F %T"),
             entry.participant().map_or("(unnamed)", Participant::as_str),
             header.source.name(),
