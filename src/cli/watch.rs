@@ -83,7 +83,12 @@ pub(super) fn readable(state: &State) -> String {
         ),
         (None, Status::Calibrating) => format!(
             "calibrating, {:.0}% done: sit still",
-            estimate.baseline.furthest() * 100.0
+            estimate
+                .baseline
+                .progress
+                .entries()
+                .fold(0.0, |most, (_, done)| done.max(most))
+                * 100.0
         ),
         (None, _) => "no signal".into(),
     };
