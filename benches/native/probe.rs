@@ -1,0 +1,82 @@
+//! Times the library's inner loops for `benches/run`: `probe infer|spectrum JOB.json`.
+//!
+//! Prints the microseconds a case in the fastest pass, and the answer to the last case.
+
+use std::collections::{BTreeMap, HashMap};
+use std::hint::black_box;
+use std::io::stdout;
+use std::path::PathBuf;
+use std::time::Instant;
+use std::{env, fs};
+
+use anyhow::bail;
+use cogflow_bayes::{Format, JunctionTree, Query};
+use cogflow_signals::Spectrum;
+use serde::Deserialize;
+
+#[derive(Deserialize)]
+struct InferenceJob {
+    rounds: u32,
+    network: PathBuf,
+    cases: Vec<BTreeMap<String, usize>>,
+    targets: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct SpectrumJob {
+    rounds: u32,
+    cases: Vec<Vec<f64>>,
+}
+
+fn main() -> anyhow::Result<()> {
+    let result = match &env::args().skip(1).collect::<Vec<_>>()[..] {
+        [kernel, job] if kernel == "infer" => infer(&serde_json::from_slice(&fs::read(job)?)?)?,
+        [kernel, job] if kernel == "spectrum" => {
+            spectrum(&serde_json::from_slice(&fs::read(job)?)?)?
+        }
+        _ => bail!("usage: probe infer|spectrum JOB.json"),
+    };
+    Ok(serde_json::to_writer(stdout(), &result)?)
+}
+
+fn infer(job: &InferenceJob) -> anyhow::Result<(f64, Vec<f64>)> {
+    let network = Format::Bif.parse(&fs::read_to_string(&job.network)?)?;
+    let mut query = Query::new(&JunctionTree::compile(&network)?);
+    // Nodes are looked up by name inside the timed loop, as they are on the Python side.
+    let nodes = network.nodes().iter().zip(0..);
+    let index: HashMap<_, _> = nodes.map(|(node, i)| (&node.name, i)).collect();
+    time(job.rounds, &job.cases, |evidence, answer| {
+        for (node, &state) in evidence {
+            query.set_state(index[node], state);
+        }
+        for node in &job.targets {
+            answer.extend(query.marginal(index[node])?);
+        }
+        Ok(())
+    })
+}
+
+fn spectrum(job: &SpectrumJob) -> anyhow::Result<(f64, Vec<f64>)> {
+    let mut spectrum = Spectrum::new(512.0);
+    time(job.rounds, &job.cases, |window, answer| {
+        answer.extend(spectrum.bands(window));
+        Ok(())
+    })
+}
+
+fn time<Case>(
+    rounds: u32,
+    cases: &[Case],
+    mut work: impl FnMut(&Case, &mut Vec<f64>) -> anyhow::Result<()>,
+) -> anyhow::Result<(f64, Vec<f64>)> {
+    let (mut best_s, mut answer) = (f64::INFINITY, Vec::new());
+    for _ in 0..rounds {
+        let start = Instant::now();
+        for case in cases {
+            answer.clear();
+            work(case, black_box(&mut answer))?;
+        }
+        best_s = best_s.min(start.elapsed().as_secs_f64());
+    }
+    Ok((best_s / cases.len() as f64 * 1e6, answer))
+}
