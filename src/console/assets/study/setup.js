@@ -1,0 +1,85 @@
+// The operator's screens of the study page: before a study, and when its recording has ended.
+
+/** @import { Link } from "../shared/link.js" */
+/** @import { State } from "../shared/protocol.js" */
+/** @import { Order, Progress } from "./course.js" */
+import { byId, html, show } from "../shared/dom.js";
+import { authorized } from "../shared/token.js";
+import { counterbalance, plan } from "./course.js";
+import { showScreen } from "./screens.js";
+
+const LAST_ORDER = "cogflow.last-order";
+
+/** @param {string[]} stations */
+export function showStations(stations) {
+  const items = stations.map((station) =>
+    html("li", {}, html("a", { href: `?${new URLSearchParams({ station })}` }, station)),
+  );
+  show(byId("station-list"), ...items);
+  showScreen("stations");
+}
+
+/** @param {State} state */
+export function showSetup({ station, participant }) {
+  const recording = participant ? `is recording ${participant}` : "has no named session";
+  show(byId("setup-station"), `${station} ${recording}.`);
+  showScreen("setup", () => {
+    byId("participant", HTMLInputElement).value = participant ?? "";
+  });
+}
+
+/**
+ * Joins the participant's session, or starts one.
+ * @param {Link} link
+ * @param {State} state
+ * @param {Record<string, string>} fields of the setup form
+ * @throws with the daemon's reason
+ */
+export async function begin(link, state, { participant, order: choice }) {
+  const path = await authorized("/study.json");
+  if (!path) throw new Error("The token has changed. Open the console's new address.");
+  const settings = await (await fetch(path)).json();
+
+  let session = state.participant === participant ? state.session : null;
+  if (!session) {
+    const reply = await link.request({ cmd: "start_session", station: state.station, participant });
+    if (!reply?.session) throw new Error(reply?.error ?? "The daemon did not answer. Try again.");
+    session = reply.session;
+  }
+  const order = /** @type {Order} */ (
+    choice || counterbalance(participant, localStorage.getItem(LAST_ORDER))
+  );
+  if (order !== "adaptive") localStorage.setItem(LAST_ORDER, order);
+  return plan(settings, { session, participant, order });
+}
+
+/**
+ * @param {Progress} progress
+ * @param {State} state
+ */
+export function showEnded(progress, state) {
+  const resumable = state.participant === progress.participant && progress.phase !== "done";
+  byId("resume").hidden = !resumable;
+  byId("resume-how").hidden = resumable || progress.phase === "done";
+  show(byId("ended-participant"), progress.participant);
+  showScreen("ended");
+}
+
+/**
+ * Labels that their session no longer took, as commands that add them afterwards.
+ * @param {Progress["refused"]} refused
+ */
+export function showRefused(refused) {
+  const commands = refused
+    .filter(({ request }) => request.cmd === "label")
+    .map(({ request: { session, state, from, to } }) =>
+      html(
+        "code",
+        {},
+        `cogflow session label ${state} --session ${session} --from ${from} --to ${to}`,
+      ),
+    );
+  show(byId("refused-count"), `${refused.length} (${refused.at(-1)?.error})`);
+  show(byId("refused-labels"), ...commands);
+  byId("refused").hidden = refused.length === 0;
+}
