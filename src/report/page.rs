@@ -80,7 +80,7 @@ pub fn render(playback: &Playback, digest: &Digest) -> Markup {
 fn facts(playback: &Playback, digest: &Digest, summary: &SessionSummary) -> Markup {
     let header = playback.header();
     let began = Timestamp::from_nanosecond(header.timeline.origin_unix_ns.into())
-        .map(|time| time.to_zoned(TimeZone::system()))
+        .map(|time| time.to_zoned_datetime(TimeZone::system()))
         .ok()
         .filter(|time| time.year() >= EARLIEST_YEAR);
     html! {

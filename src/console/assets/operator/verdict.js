@@ -25,8 +25,9 @@ function reasonsFor(state) {
   const reasons = sensorsOf(state).map(([name]) => influenceOf(name, state));
   if (expected) reasons.push(`Difficulty and skill suggest ${likeliest(expected)}`);
   if (contradiction) {
-    const check = contradiction.suspect ? `: check ${SENSOR_NAMES[contradiction.suspect]}` : "";
-    reasons.push(`⚠ The sensors disagree${check}`);
+    const { suspect } = contradiction;
+    const who = suspect ? `${SENSOR_NAMES[suspect]} alone goes` : "The sensors go";
+    reasons.push(`⚠ ${who} against that`);
   }
   if (advice) reasons.push(`Advice: ${advice} the difficulty`);
   return reasons;

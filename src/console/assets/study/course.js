@@ -75,6 +75,8 @@ export function plan(settings, who) {
     spans: [],
     /** @type {number[]} */
     answers: [],
+    /** What is known to be recorded. @type {Record<string, { began: number, seconds: number }>} */
+    sessions: {},
     /** @type {Request[]} */
     outbox: [],
     /** @type {{ request: Request, error: string }[]} */
@@ -142,7 +144,8 @@ export class Course {
    * @param {State | null} state
    */
   tick(now, state) {
-    const { phase, phaseSince } = this.progress;
+    const { phase, phaseSince, sessions, session } = this.progress;
+    if (state) sessions[session] = { began: state.t - state.elapsed_s, seconds: state.elapsed_s };
     if (phase === "puzzle" || (phase === "result" && state)) this.#attend(now);
     if (this.secondsLeft(now) > 0) return;
     if (phase === "puzzle") return this.#endPuzzle(now);
@@ -181,7 +184,8 @@ export class Course {
     this.progress.session = session;
     this.#mark("study_resumed", now);
     if (phase === "baseline") this.#startBaseline(now);
-    if (phase === "puzzle" || phase === "result") this.#setLevel(level, now);
+    else if (phase === "puzzle" || phase === "result") this.#setLevel(level, now);
+    else this.#send({ cmd: "set_context", difficulty: null });
   }
 
   /** @param {number} now */

@@ -71,13 +71,13 @@ function update() {
   if (current || answering) showCourse(course, boardView, link.now());
   else if (finished && progress.refused.length === 0) return forget();
   else showEnded(progress, state);
-  showRefused(finished || !(current || answering) ? progress.refused : []);
+  showRefused(finished || !(current || answering) ? progress : null);
 }
 
 function forget() {
   course = null;
   save();
-  showRefused([]);
+  showRefused(null);
 }
 
 onSubmit("setup-form", async (fields) => {

@@ -66,20 +66,21 @@ export function showEnded(progress, state) {
 }
 
 /**
- * Labels that their session no longer took, as commands that add them afterwards.
- * @param {Progress["refused"]} refused
+ * What the daemon refused, with commands that add the labels among it afterwards.
+ * @param {Progress | null} progress
  */
-export function showRefused(refused) {
-  const commands = refused
-    .filter(({ request }) => request.cmd === "label")
-    .map(({ request: { session, state, from, to } }) =>
-      html(
-        "code",
-        {},
-        `cogflow session label ${state} --session ${session} --from ${from} --to ${to}`,
-      ),
-    );
-  show(byId("refused-count"), `${refused.length} (${refused.at(-1)?.error})`);
+export function showRefused(progress) {
+  byId("refused").hidden = !progress?.refused.length;
+  if (!progress) return;
+  const commands = progress.refused.flatMap(({ request }) => {
+    if (request.cmd !== "label") return [];
+    const { began, seconds } = progress.sessions[`${request.session}`];
+    const from = Math.max(0, Number(request.from) - began);
+    // A crash can take the last second.
+    const to = Math.min(Number(request.to) - began, seconds - 1);
+    const place = `--session ${request.session} --from ${from.toFixed(1)} --to ${to.toFixed(1)}`;
+    return to > from ? [html("code", {}, `cogflow session label ${request.state} ${place}`)] : [];
+  });
+  show(byId("refused-count"), `${progress.refused.length} (${progress.refused.at(-1)?.error})`);
   show(byId("refused-labels"), ...commands);
-  byId("refused").hidden = refused.length === 0;
 }
