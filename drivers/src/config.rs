@@ -41,7 +41,7 @@ impl DeviceConfig {
             _ if ble_address.is_some() => "ble",
             Sensor::Eeg if is_address(place) => "bluetooth",
             _ if is_address(place) => "ble",
-            _ if place.starts_with("/dev/hidraw") => "hid",
+            _ if place.starts_with("/dev/hidraw") || place.starts_with("/dev/cogflow/") => "hid",
             Sensor::Gsr if is_device => "port",
             Sensor::Gsr if place.contains('/') || Path::new(place).exists() => "pcm",
             Sensor::Gsr => "audio",

@@ -161,3 +161,80 @@ fn file_name(path: &Path) -> &str {
 fn field<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
     text.lines().find_map(|line| line.strip_prefix(prefix))
 }
+
+#[cfg(test)]
+mod tests {
+    use std::os::unix::fs::symlink;
+
+    use super::*;
+
+    fn tree(files: &[(&str, &str)]) -> tempfile::TempDir {
+        let root = tempfile::tempdir().unwrap();
+        for (name, content) in files {
+            let path = root.path().join(name);
+            fs::create_dir_all(path.parent().unwrap()).unwrap();
+            match content.strip_prefix("-> ") {
+                Some(target) => symlink(target, path).unwrap(),
+                None => fs::write(path, content).unwrap(),
+            }
+        }
+        root
+    }
+
+    #[test]
+    fn each_port_is_listed_once_under_its_most_stable_path() {
+        let dev = tree(&[
+            ("ttyS0", ""),
+            ("ttyUSB0", ""),
+            ("ttyUSB1", ""),
+            ("rfcomm0", ""),
+            ("serial/by-id/usb-Silicon_Labs_CP2102", "-> ../../ttyUSB0"),
+            ("serial/by-path/usb-0:1", "-> ../../ttyUSB0"),
+            ("serial/by-path/usb-0:2", "-> ../../ttyUSB1"),
+        ]);
+        let ports = serial_ports_in(dev.path());
+        let listed = ports
+            .iter()
+            .map(|port| (file_name(port.value.as_ref()), port.driver));
+        let expected = [
+            ("rfcomm0", Some("thinkgear")),
+            ("usb-Silicon_Labs_CP2102", Some("cms50")),
+            ("usb-0:2", None),
+        ];
+        assert!(listed.eq(expected));
+    }
+
+    #[test]
+    fn an_oximeter_is_told_from_a_keyboard() {
+        let class = tree(&[
+            (
+                "hidraw0/device/uevent",
+                "HID_ID=0003:0000046D:0000C31C\nHID_NAME=Keyboard\n",
+            ),
+            (
+                "hidraw1/device/uevent",
+                "HID_ID=0003:000028E9:0000028A\nHID_NAME=Pulse Oximeter\n",
+            ),
+        ]);
+        let devices = hid_devices_in(class.path());
+        let listed = devices
+            .iter()
+            .map(|device| (device.value.as_str(), device.sensor));
+        assert!(listed.eq([("/dev/hidraw0", None), ("/dev/hidraw1", Some(Sensor::Ppg))]));
+    }
+
+    #[test]
+    fn only_capture_devices_are_inputs() {
+        let asound = tree(&[
+            ("card1/id", "Device\n"),
+            ("card1/pcm0c/info", "card: 1\nname: USB Audio\n"),
+            ("card1/pcm0p/info", "card: 1\nname: USB Audio\n"),
+            ("Device", "-> card1"),
+        ]);
+        let inputs = audio_inputs_in(asound.path());
+        let listed = inputs
+            .iter()
+            .map(|input| (input.value.as_str(), input.description.as_str()));
+        assert!(listed.eq([("plughw:CARD=Device,DEV=0", "USB Audio")]));
+    }
+}

@@ -6,8 +6,8 @@ use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
 use btleplug::api::{
-    Central, CentralEvent, CharPropFlags, Characteristic, Manager as _, Peripheral as _,
-    PeripheralProperties, ScanFilter, WriteType, bleuuid,
+    Central, CentralEvent, Characteristic, Manager as _, Peripheral as _, PeripheralProperties,
+    ScanFilter, WriteType, bleuuid,
 };
 use btleplug::platform::{Adapter, Manager, Peripheral};
 use futures_util::future;
@@ -34,7 +34,7 @@ const MAX_COMMANDS: usize = 8;
 pub struct Gatt {
     /// Their order gives the channel numbers.
     pub notify: &'static [Uuid],
-    pub write: Option<Uuid>,
+    pub write: Option<(Uuid, WriteType)>,
     /// Lower-case parts of advertised names, for recognising the device in a listing.
     pub names: &'static [&'static str],
 }
@@ -165,7 +165,10 @@ async fn subscribe(
     }
 
     let (commands, queue) = mpsc::channel(MAX_COMMANDS);
-    let target = offered.into_iter().find(|each| Some(each.uuid) == write);
+    let target = write.and_then(|(uuid, kind)| {
+        let characteristic = offered.into_iter().find(|each| each.uuid == uuid)?;
+        Some((characteristic, kind))
+    });
     tokio::spawn(write_then_disconnect(device.clone(), target, queue));
     let incoming = stream::select(chunks, departures).boxed();
     Ok(Some((index, Box::new(Subscription { incoming, commands }))))
@@ -174,19 +177,14 @@ async fn subscribe(
 /// Keeps one write in flight at a time, as the MindWave requires.
 async fn write_then_disconnect(
     device: Peripheral,
-    target: Option<Characteristic>,
+    target: Option<(Characteristic, WriteType)>,
     mut queue: mpsc::Receiver<Vec<u8>>,
 ) {
     while let Some(command) = queue.recv().await
-        && let Some(target) = &target
+        && let Some((target, kind)) = &target
         && !queue.is_closed()
     {
-        let kind = if target.properties.contains(CharPropFlags::WRITE) {
-            WriteType::WithResponse
-        } else {
-            WriteType::WithoutResponse
-        };
-        if let Err(error) = device.write(target, &command, kind).await {
+        if let Err(error) = device.write(target, &command, *kind).await {
             tracing::debug!("cannot write to {}: {error}", device.address());
         }
     }
@@ -200,7 +198,10 @@ async fn disconnect(device: &Peripheral) {
 
 impl Gatt {
     fn fits(&self, offered: &BTreeSet<Characteristic>) -> bool {
-        let mut needed = self.notify.iter().chain(&self.write);
+        let mut needed = self
+            .notify
+            .iter()
+            .chain(self.write.iter().map(|(uuid, _)| uuid));
         needed.all(|uuid| offered.iter().any(|each| each.uuid == *uuid))
     }
 }

@@ -13,6 +13,7 @@ use std::task::{Context, Poll};
 
 pub use audio::Audio;
 pub use ble::{Gatt, scan, short_uuid};
+pub use btleplug::api::WriteType;
 pub use serial::{BAUD, Line, PORT};
 pub use tone::{SAMPLE_RATES, TONES_PER_SECOND, ToneMeter};
 

@@ -67,3 +67,23 @@ fn explain(SocketAddr { addr, channel }: SocketAddr, error: &io::Error) -> LinkE
         )),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_way_of_failing_has_its_remedy_and_keeps_its_cause() {
+        let failures = [
+            (Errno::AFNOSUPPORT, "no Bluetooth adapter"),
+            (Errno::HOSTUNREACH, "no Bluetooth adapter"),
+            (Errno::HOSTDOWN, "switch it on"),
+            (Errno::CONNREFUSED, "PIN 0000"),
+        ];
+        for (errno, remedy) in failures {
+            let error = io::Error::from(errno);
+            let LinkError(advice) = explain(SocketAddr::any(), &error);
+            assert!(advice.contains(remedy) && advice.contains(&error.to_string()));
+        }
+    }
+}

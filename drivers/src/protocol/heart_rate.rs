@@ -76,3 +76,33 @@ fn fields(bytes: &[u8]) -> Option<(u8, u16, &[[u8; 2]])> {
     let (intervals, odd_byte) = rest.as_chunks();
     odd_byte.is_empty().then_some((flags, rate, intervals))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::protocol::testing::{decode, hex};
+
+    #[test]
+    fn every_layout_of_a_measurement_is_read() {
+        let vitals = |heart_rate_bpm| Event::Vitals {
+            heart_rate_bpm,
+            spo2_percent: None,
+        };
+        let worn = [Event::Contact(Contact::Good), vitals(Some(72.0))];
+        let beats = [Event::Interval(1.0), Event::Interval(0.5)];
+        let measurements = [
+            ("00 48", worn.to_vec()),
+            ("16 48 00 04", [&worn, &beats[..1]].concat()),
+            ("19 48 00 10 27 00 04 00 02", [worn, beats].concat()),
+            (
+                "14 48 00 04",
+                vec![Event::Contact(Contact::Off), vitals(None)],
+            ),
+            ("16 48 00", vec![Event::Damage]),
+            ("08 48", vec![Event::Damage]),
+        ];
+        for (bytes, events) in measurements {
+            assert_eq!(decode("heart-rate", &hex(bytes)).events, events, "{bytes}");
+        }
+    }
+}

@@ -129,3 +129,50 @@ impl Watchdog {
         (self.counting_since, self.slots) = (now, 0);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::protocol::testing::decoder;
+
+    const SAMPLES: [Event; 512] = [Event::Sample(0.0); 512];
+
+    fn headset() -> Watchdog {
+        Watchdog::new(0.0, decoder("thinkgear").timing())
+    }
+
+    #[test]
+    fn a_stall_is_reported_within_two_seconds_and_before_the_link_is_given_up() {
+        let mut watchdog = headset();
+        watchdog.on_read(10.0, 8, &SAMPLES[..1]);
+        assert_eq!(watchdog.verdict(11.7), Verdict::Streaming);
+        assert_eq!(watchdog.verdict(12.0), Verdict::Silent);
+        assert!(!watchdog.should_reopen(15.0) && watchdog.should_reopen(16.0));
+    }
+
+    #[test]
+    fn a_board_that_resets_on_opening_is_given_time() {
+        let watchdog = headset();
+        assert_eq!(watchdog.verdict(1.0), Verdict::Waiting);
+        assert!(!watchdog.should_reopen(20.0) && watchdog.should_reopen(30.0));
+    }
+
+    #[test]
+    fn junk_is_blamed_only_while_it_comes() {
+        let mut watchdog = headset();
+        watchdog.on_read(3.0, 100, &[]);
+        assert_eq!(watchdog.verdict(3.0), Verdict::Junk);
+        assert_eq!(watchdog.verdict(6.0), Verdict::Silent);
+    }
+
+    #[test]
+    fn a_device_at_a_quarter_of_the_rate_is_flagged_until_it_recovers() {
+        let mut watchdog = headset();
+        for second in 1..=30 {
+            let samples = if second <= 15 { 128 } else { 512 };
+            watchdog.on_read(second.into(), 1, &SAMPLES[..samples]);
+            let is_flagged = watchdog.verdict(second.into()) == Verdict::TooSlow { rate_hz: 128.0 };
+            assert_eq!(is_flagged, (11..21).contains(&second), "{second}");
+        }
+    }
+}

@@ -13,6 +13,9 @@ const MAX_BLOCKS: usize = 240;
 const MIN_BLOCKS: usize = 4;
 /// A rate measured over this many blocks replaces one from before a gap.
 const SETTLED_BLOCKS: usize = 30;
+/// Where even the earliest arrivals average this far above the line, they show a backlog that
+/// comes and goes, and no rate.
+const MAX_SCATTER_S: f64 = 0.1;
 
 pub struct ClockFit {
     nominal_period: f64,
@@ -104,11 +107,18 @@ impl ClockFit {
         if blocks >= self.evidence.clamp(MIN_BLOCKS, SETTLED_BLOCKS)
             && let Some(period) = self.hull_slope()
             && (self.nominal_period / period - 1.0).abs() <= tolerance
+            && self.scatter(period) <= MAX_SCATTER_S
         {
             self.period = period;
             self.evidence = blocks;
         }
         self.rest_on_blocks();
+    }
+
+    fn scatter(&self, period: f64) -> f64 {
+        let offsets = self.blocks.iter().map(|point| point.offset(period));
+        let mean = offsets.clone().sum::<f64>() / self.blocks.len() as f64;
+        mean - offsets.fold(f64::INFINITY, f64::min)
     }
 
     fn rest_on_blocks(&mut self) {

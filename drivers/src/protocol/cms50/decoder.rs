@@ -56,7 +56,7 @@ pub struct Frames {
     framing: Option<&'static Framing>,
     junk_bytes: usize,
     contact: Contact,
-    frames_until_vitals: u32,
+    until_vitals: u32,
 }
 
 impl Decoder for Frames {
@@ -141,22 +141,22 @@ impl Frames {
             Content::Whole(frame) => {
                 if self.wave(frame.wave, frame.contact, out) {
                     self.vitals(frame.heart_rate_bpm, frame.spo2_percent, out);
-                    self.frames_until_vitals = FRAMES_PER_VITALS;
+                    self.until_vitals = FRAMES_PER_VITALS;
                 }
             }
             Content::Wave(wave, contact) => {
                 // The first wave frame does not find the readings overdue.
                 if self.contact == Contact::Unknown {
-                    self.frames_until_vitals = FRAMES_UNTIL_STALE;
+                    self.until_vitals = FRAMES_UNTIL_STALE;
                 }
                 if self.wave(wave, contact, out) {
                     self.vitals(None, None, out);
-                    self.frames_until_vitals = FRAMES_PER_VITALS;
+                    self.until_vitals = FRAMES_PER_VITALS;
                 }
             }
             Content::Readings(heart_rate, spo2) => {
                 self.vitals(heart_rate, spo2, out);
-                self.frames_until_vitals = FRAMES_UNTIL_STALE;
+                self.until_vitals = FRAMES_UNTIL_STALE;
             }
             Content::Other => {}
         }
@@ -169,8 +169,8 @@ impl Frames {
             out.push(Event::Contact(contact));
         }
         out.push(Event::Sample(wave.into()));
-        self.frames_until_vitals = self.frames_until_vitals.saturating_sub(1);
-        self.frames_until_vitals == 0
+        self.until_vitals = self.until_vitals.saturating_sub(1);
+        self.until_vitals == 0
     }
 
     fn vitals(&self, heart_rate: Option<u8>, spo2: Option<u8>, out: &mut Decoded) {

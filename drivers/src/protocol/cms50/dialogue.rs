@@ -85,9 +85,8 @@ impl Dialogue for Probe {
                 self.start(now, actions);
             }
             Some(_) => {
-                if self.wake_at.take_if(|at| now >= *at).is_some() {
-                    actions.push(Action::Send(vec![legacy::WAKE]));
-                }
+                let due = self.wake_at.take_if(|at| now >= *at);
+                actions.extend(due.map(|_| Action::Send(vec![legacy::WAKE])));
             }
         }
     }

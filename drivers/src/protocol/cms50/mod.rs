@@ -4,13 +4,15 @@ mod decoder;
 mod dialogue;
 mod eb;
 mod legacy;
+#[cfg(test)]
+mod tests;
 mod v7;
 
 pub use legacy::encode_legacy;
 pub use v7::{V7_KEEP_ALIVE, V7_START, encode_v7};
 
 use crate::driver::{Driver, Protocol, Route};
-use crate::link::{BAUD, Gatt, Link, short_uuid};
+use crate::link::{BAUD, Gatt, Link, WriteType, short_uuid};
 use crate::{Contact, Sensor};
 
 /// The nominal rate of the pulse wave.
@@ -43,7 +45,7 @@ pub(crate) static DRIVER: Driver = Driver {
         Route {
             link: Link::Ble(Gatt {
                 notify: &[short_uuid(0xff02)],
-                write: Some(short_uuid(0xff01)),
+                write: Some((short_uuid(0xff01), WriteType::WithoutResponse)),
                 names: &["spo2"],
             }),
             protocol: &FRAMES,
@@ -51,8 +53,8 @@ pub(crate) static DRIVER: Driver = Driver {
             keys: &[],
         },
     ],
-    if_silent: "switch the oximeter on with a finger in it; a wired one needs its own USB cable, \
-                and USB turned on in its menu",
+    if_silent: "switch the oximeter on with a finger in it; a wired one (tried as both V7 and \
+                legacy) needs its own cable, and USB turned on in its menu",
 };
 
 static FRAMES: Protocol = Protocol {

@@ -1,6 +1,8 @@
 //! Skin-conductance boards that print a reading a line, such as an Arduino with a Grove sensor.
 
 mod line;
+#[cfg(test)]
+mod tests;
 
 use crate::driver::{
     Action, Decoded, Decoder, Dialogue, Driver, Event, Heard, Protocol, Route, Timing,

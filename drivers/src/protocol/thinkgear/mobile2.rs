@@ -6,7 +6,7 @@ use super::{RATE_HZ, checksum, rows};
 use crate::driver::{
     Action, Decoded, Decoder, Dialogue, Event, Heard, Pace, Protocol, Route, Timing,
 };
-use crate::link::{Gatt, Link};
+use crate::link::{Gatt, Link, WriteType};
 
 // Other products reuse the service, but lack the second characteristic.
 pub const ROUTE: Route = Route {
@@ -15,7 +15,10 @@ pub const ROUTE: Route = Route {
             uuid!("039afff4-2c94-11e3-9e06-0002a5d5c51b"),
             uuid!("039afff8-2c94-11e3-9e06-0002a5d5c51b"),
         ],
-        write: Some(uuid!("039affa0-2c94-11e3-9e06-0002a5d5c51b")),
+        write: Some((
+            uuid!("039affa0-2c94-11e3-9e06-0002a5d5c51b"),
+            WriteType::WithResponse,
+        )),
         names: &["mindwave"],
     }),
     protocol: &Protocol {

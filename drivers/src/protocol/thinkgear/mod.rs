@@ -5,6 +5,8 @@ mod dongle;
 mod mobile2;
 mod packet;
 mod rows;
+#[cfg(test)]
+mod tests;
 
 use uuid::{Uuid, uuid};
 

@@ -57,7 +57,7 @@ pub fn decode(payload: &[u8], out: &mut Decoded) {
             (0x07, &[level]) => report("raw_marker", level.into()),
             (0x16, &[strength]) => report("blink_strength", strength.into()),
             (0x86, &[high, low]) => {
-                report("rr_interval_ms", u16::from_be_bytes([high, low]).into())
+                report("rr_interval_ms", u16::from_be_bytes([high, low]).into());
             }
             (BANDS, _) if value.len() == 24 => {
                 for (name, &power) in BAND_NAMES.into_iter().zip(value.as_chunks().0) {

@@ -4,6 +4,9 @@ use super::stamp::Item;
 use crate::driver::Event;
 use crate::timing::count_slots;
 
+/// Arrival jitter does not make a whole cycle look shorter than this share of one.
+const CLEAR_SHARE: f64 = 0.75;
+
 pub struct Count {
     cycle: Option<f64>,
     /// One whole cycle has been seen, so this device keeps to it.
@@ -29,6 +32,14 @@ impl Count {
     /// A gap has been accounted for by other means.
     pub fn forget_cycle(&mut self) {
         self.since_summary = None;
+    }
+
+    /// Whether the loss of about so many samples would show, not being mistaken for a cycle.
+    pub fn would_show(&self, samples: f64) -> bool {
+        self.can_measure()
+            && self
+                .cycle
+                .is_some_and(|cycle| samples < CLEAR_SHARE * cycle)
     }
 
     /// Whether `events` hold damage that a summary soon to come will measure.

@@ -8,7 +8,7 @@ mod count;
 mod stamp;
 
 use self::count::Count;
-use self::stamp::{Item, Stamper};
+use self::stamp::Stamper;
 use super::{Ledger, Timeline, count_slots};
 use crate::driver::{Event, Pace};
 
@@ -57,21 +57,28 @@ impl Steady {
     /// Stamps the first `events` of those held, the last of which came at `arrival`.
     fn release(&mut self, events: usize, arrival: f64, ledger: &mut Ledger) {
         let backlog = self.stamper.backlog();
-        let items: &[Item] = self.count.audit(self.held.drain(..events), backlog);
+        let items = self.count.audit(self.held.drain(..events), backlog);
         self.stamper.stamp(items, arrival, ledger);
         self.stamper.is_counted = self.count.is_trusted();
     }
 
-    /// Ends a wait with the verdict that samples were lost.
-    fn concede_gap(&mut self, ledger: &mut Ledger) {
+    /// Ends a wait in which the samples did not catch up.
+    fn give_up_waiting(&mut self, ledger: &mut Ledger) {
         let (Some(wait), Some(before)) = (self.wait.take(), self.on_pace_at) else {
             return;
         };
+        self.on_pace_at = Some(wait.latest_at);
+        if self
+            .count
+            .would_show(wait.least_slip / self.stamper.period())
+        {
+            self.held.insert(wait.earlier, Event::Damage);
+            return;
+        }
         self.release(wait.earlier, before, ledger);
         self.count.forget_cycle();
         self.stamper.restart(wait.least_slip, ledger);
         self.release(self.held.len(), wait.latest_at, ledger);
-        self.on_pace_at = Some(wait.latest_at);
     }
 }
 
@@ -79,11 +86,17 @@ impl Timeline for Steady {
     fn place(&mut self, now: f64, events: &[Event], ledger: &mut Ledger) {
         let is_over =
             |wait: &Wait| now - wait.progress_at >= PATIENCE_S || now - wait.began_at >= HOPELESS_S;
-        if self.wait.as_ref().is_some_and(is_over) || self.held.len() > MAX_HELD {
+        if self.held.len() > MAX_HELD {
             self.flush(ledger);
+        } else if self.wait.as_ref().is_some_and(is_over) {
+            self.give_up_waiting(ledger);
         }
         let earlier = self.held.len();
         self.held.extend_from_slice(events);
+        if self.on_pace_at.is_none() {
+            // Nothing can be missing before the first sample.
+            self.held.retain(|event| *event != Event::Damage);
+        }
 
         let fresh = count_slots(events);
         if fresh > 0.0 {
@@ -103,7 +116,7 @@ impl Timeline for Steady {
                     (wait.least_slip, wait.progress_at) = (slip, now);
                 }
                 if slip >= HOPELESS_S {
-                    self.concede_gap(ledger);
+                    self.give_up_waiting(ledger);
                 }
                 return;
             }
@@ -116,7 +129,7 @@ impl Timeline for Steady {
     }
 
     fn flush(&mut self, ledger: &mut Ledger) {
-        self.concede_gap(ledger);
+        self.give_up_waiting(ledger);
         self.release(self.held.len(), self.on_pace_at.unwrap_or(0.0), ledger);
     }
 }
