@@ -1,8 +1,28 @@
 //! `cogflow export`.
 
-#[derive(clap::Args)]
-pub struct Args {}
+use std::path::PathBuf;
 
-pub fn run(_args: &Args) -> anyhow::Result<()> {
-    anyhow::bail!("not built yet")
+use super::progress;
+use crate::export::{self, Format};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The session to read
+    #[arg(value_name = "SESSION.mcap")]
+    session: PathBuf,
+    /// What to write
+    #[arg(long)]
+    format: Format,
+    /// The file to make, or for CSV the folder; nothing is overwritten
+    #[arg(short, long, value_name = "PATH")]
+    output: PathBuf,
+}
+
+pub fn run(args: &Args) -> anyhow::Result<()> {
+    export::write(
+        &args.session,
+        args.format,
+        &args.output,
+        &progress::bar("exporting", 0),
+    )
 }
