@@ -1,7 +1,7 @@
 //! One sensor inside the pipeline: what reaches its analyser, and the status that it shows.
 
 use cogflow_drivers::{Contact, Health, Sensor};
-use cogflow_signals::{Analyser, Reading};
+use cogflow_signals::{Analyser, Reading, Trouble};
 
 use crate::protocol::{SensorState, SensorStatus};
 
@@ -42,7 +42,7 @@ impl SensorView {
 
     pub fn on_sample(&mut self, t: f64, value: f64, analyser: &mut dyn Analyser) {
         if self.on_data(t) {
-            analyser.push(t, value, self.contact != Contact::Good);
+            analyser.push(t, value, self.contact == Contact::Poor);
         }
     }
 
@@ -54,6 +54,10 @@ impl SensorView {
 
     /// The status at `now`. Where the sensor is absent, `reading` is emptied.
     pub fn judge<F>(&self, sensor: Sensor, now: f64, reading: &mut Reading<F>) -> SensorState {
+        // A headset reports poor contact only after the second that it spoiled.
+        if self.contact == Contact::Poor && reading.trouble.is_none() {
+            (reading.trouble, reading.quality) = (Some(Trouble::PoorContact), 0.0);
+        }
         let is_silent = self.last_data_s.is_some_and(|last| now - last > SILENCE_S);
         let (status, advice) = match (&self.health, reading.trouble) {
             (Health::Disconnected { advice }, _) => (SensorStatus::Disconnected, Some(&**advice)),

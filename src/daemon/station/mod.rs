@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex};
 use cogflow_drivers::Moment;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
+use tracing::Instrument;
 
 use super::disk::Space;
 use super::lifecycle::{Finding, Presence};
@@ -103,7 +104,9 @@ impl Station {
         };
         station.begin_first(remembered);
         for (device, tap) in config.devices.into_values().zip(taps) {
-            drivers.spawn(cogflow_drivers::run(device, station.epoch.subscribe(), tap));
+            let driver = cogflow_drivers::run(device, station.epoch.subscribe(), tap);
+            drivers
+                .spawn(driver.instrument(tracing::info_span!("station", name = %station.name())));
         }
         station
     }
