@@ -96,7 +96,7 @@ impl Port {
         match write(end, &self.backlog) {
             Ok(written) => drop(self.backlog.drain(..written)),
             Err(Errno::PIPE) => {
-                self.end = None;
+                (self.end, self.listening) = (None, false);
                 self.backlog.clear();
                 return false;
             }
