@@ -4,8 +4,8 @@ use cogflow_drivers::Sensor;
 use cogflow_signals::Readings;
 use serde::{Deserialize, Serialize};
 
-/// One second of EEG gives band powers that scatter by a factor of two, so they are averaged.
-const EEG_MEMORY_S: f64 = 6.0;
+/// Band powers and skin responses scatter by a factor of two between seconds, so they are averaged.
+const SHORT_MEMORY_S: f64 = 6.0;
 
 /// The paper averages activity over a whole task; a live estimate can only look a short way back.
 const ACTIVITY_MEMORY_S: f64 = 10.0;
@@ -16,7 +16,6 @@ const NO_MEMORY_S: f64 = 1.0;
 /// Added before a logarithm, so that a calm stretch near zero is not a huge change.
 const BLINK_FLOOR_PER_MIN: f64 = 10.0;
 const RISE_FLOOR_PERCENT_PER_S: f64 = 0.1;
-const RESPONSE_FLOOR_PER_MIN: f64 = 2.0;
 
 struct Definition {
     /// The feature's name in the `state` message.
@@ -44,22 +43,21 @@ macro_rules! indicator {
 
 const DEFINITIONS: &[Definition] = &[
     indicator!(Eeg, eeg.activity, ACTIVITY_MEMORY_S),
-    indicator!(Eeg, eeg.clean_delta, EEG_MEMORY_S),
-    indicator!(Eeg, eeg.clean_theta, EEG_MEMORY_S),
-    indicator!(Eeg, eeg.clean_alpha, EEG_MEMORY_S),
-    indicator!(Eeg, eeg.clean_low_beta, EEG_MEMORY_S),
-    indicator!(Eeg, eeg.clean_mid_beta, EEG_MEMORY_S),
-    indicator!(Eeg, eeg.clean_high_beta, EEG_MEMORY_S),
-    indicator!(Eeg, eeg.clean_low_gamma, EEG_MEMORY_S),
+    indicator!(Eeg, eeg.clean_delta, SHORT_MEMORY_S),
+    indicator!(Eeg, eeg.clean_theta, SHORT_MEMORY_S),
+    indicator!(Eeg, eeg.clean_alpha, SHORT_MEMORY_S),
+    indicator!(Eeg, eeg.clean_low_beta, SHORT_MEMORY_S),
+    indicator!(Eeg, eeg.clean_mid_beta, SHORT_MEMORY_S),
+    indicator!(Eeg, eeg.clean_high_beta, SHORT_MEMORY_S),
+    indicator!(Eeg, eeg.clean_low_gamma, SHORT_MEMORY_S),
     indicator!(Eeg, eeg.blinks_per_min, NO_MEMORY_S, BLINK_FLOOR_PER_MIN),
     indicator!(Gsr, gsr.level, NO_MEMORY_S),
     indicator!(
         Gsr,
         gsr.rise_percent_per_s,
-        EEG_MEMORY_S,
+        SHORT_MEMORY_S,
         RISE_FLOOR_PERCENT_PER_S
     ),
-    indicator!(Gsr, gsr.response_count, NO_MEMORY_S, RESPONSE_FLOOR_PER_MIN),
     indicator!(Ppg, ppg.heart_rate_bpm, NO_MEMORY_S),
     indicator!(Ppg, ppg.sdnn_ms, NO_MEMORY_S),
     indicator!(Ppg, ppg.recent_sdnn_ms, NO_MEMORY_S),

@@ -1,0 +1,29 @@
+"""Fits the shipped model: python checks/fit_default.py COGFLOW DATA_FOLDER"""
+
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from load_sets import FITTED_SETS, build, plans, rest_first, run
+
+MODELS = Path(__file__).parents[1] / "config" / "models"
+CREDIT = """\
+# Written by checks/fit_default.py from untrained.toml. docs/model.md explains the fields.
+# Fitted to eegmat (Zyma et al. 2019, ODC-By), hongn (Hongn et al. 2025, ODC-By) and CogWear
+# (Grzeszczyk et al. 2023, ODbL), all from PhysioNet.
+"""
+
+
+def main(cogflow: Path, data: Path) -> None:
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        for load_set in FITTED_SETS:
+            for plan in plans(data, load_set):
+                build(cogflow, data, rest_first(plan), folder)
+        fitted = folder / "default.toml"
+        print(run(cogflow, "train", folder, "--model", MODELS / "untrained.toml", "-o", fitted))
+        (MODELS / "default.toml").write_text(CREDIT + fitted.read_text())
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))
