@@ -135,6 +135,15 @@ test("the rest lasts until every fitted sensor has its baseline", () => {
   assert.equal(desk.progress.phase, "ready");
 });
 
+test("the operator can go on without a baseline, and that is marked", () => {
+  const desk = new Desk("ascending");
+  desk.baselineShare = 0;
+  desk.press(90);
+  desk.press();
+  assert.equal(desk.progress.phase, "ready");
+  assert.equal(desk.sent("mark").at(-1)?.label, "baseline_skipped");
+});
+
 test("a puzzle is failed at its time limit", () => {
   const desk = Desk.inFirstPuzzle("descending");
   desk.wait(29);
@@ -193,9 +202,9 @@ test("adaptive mode follows the advice a step at a time, after its dwell", () =>
   );
 });
 
-test("a tie, or disagreeing with everything, gives no label", () => {
+test("a tie, or agreeing with nothing, gives no label", () => {
   assert.equal(score(ITEMS, [4, 4, 1]).state, null);
-  assert.equal(score(ITEMS, [2, 1, 1]).state, null);
+  assert.equal(score(ITEMS, [3, 1, 1]).state, null);
   assert.deepEqual(score([...ITEMS, ITEMS[0]], [5, 4, 1, 4]), {
     state: "flow",
     ratings: { flow: 4.5, boredom: 4, anxiety: 1 },

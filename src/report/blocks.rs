@@ -38,12 +38,13 @@ pub fn blocks(digest: &Digest) -> Vec<Block> {
 
 pub fn self_reports(digest: &Digest) -> Vec<Block> {
     let blocks = digest.labels.iter().map(|label| {
-        let ratings = label
-            .ratings
-            .iter()
-            .map(|(item, score)| format!(" · {item} {score:.1}"));
+        let rating = |(item, score)| format!("{item} {score:.1}");
+        let ratings: Vec<_> = label.ratings.iter().map(rating).collect();
         Block {
-            title: label.state.name().to_owned() + &ratings.collect::<String>(),
+            title: match ratings.join(", ").as_str() {
+                "" => label.state.name().into(),
+                ratings => format!("{} ({ratings})", label.state.name()),
+            },
             from: label.from,
             to: label.to,
         }

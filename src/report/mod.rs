@@ -29,7 +29,3 @@ fn clock(seconds: f64) -> String {
 fn percent(share: f64) -> String {
     format!("{:.0}%", share * 100.0)
 }
-
-fn sensor_name(sensor: cogflow_drivers::Sensor) -> &'static str {
-    ["EEG", "Skin", "Pulse"][sensor.index()]
-}

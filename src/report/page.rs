@@ -8,7 +8,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use super::blocks::{blocks, self_reports, table};
 use super::charts::Charts;
 use super::digest::{Digest, MAX_ROWS};
-use super::{clock, percent, sensor_name};
+use super::{clock, percent};
 use crate::protocol::{Participant, SensorStatus, SessionSummary};
 use crate::session::{Origin, Playback};
 
@@ -62,7 +62,7 @@ pub fn render(playback: &Playback, digest: &Digest) -> Markup {
                 section .card {
                     h2 { "Signals" }
                     @for &sensor in &sensors {
-                        h3 { (sensor_name(sensor)) ", " (sensor.unit()) }
+                        h3 { (["EEG, µV", "Skin, µS", "Pulse wave"][sensor.index()]) }
                         (charts.signal(sensor))
                     }
                     @if sensors.contains(&Sensor::Ppg) { h3 { "Heart rate, bpm" } (charts.heart_rate()) }
@@ -146,7 +146,7 @@ fn quality(digest: &Digest, summary: &SessionSummary) -> Markup {
             tr { @for heading in headings { th { (heading) } } }
             @for (&sensor, figures) in &summary.sensors {
                 tr {
-                    td { (sensor_name(sensor)) }
+                    td { (["EEG", "Skin", "Pulse"][sensor.index()]) }
                     @for status in [Ok, Noisy, NoContact, Stalled, Disconnected] {
                         td { (share(sensor, status)) }
                     }

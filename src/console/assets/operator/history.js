@@ -12,7 +12,7 @@ export const KEPT_S = 1800;
 const KEPT_NOTES = 200;
 const BACKFILL_POINTS = 60;
 /** The study task's finest markers, which would bury all others. */
-const DETAIL = new Set(["move", "puzzle_start", "puzzle_end"]);
+const DETAIL = new Set(["move", "puzzle_start", "puzzle_end", "questionnaire"]);
 
 export class History {
   /** @type {Point[]} */
@@ -52,7 +52,7 @@ export class History {
   /** @param {Event} event */
   addEvent(event) {
     const text = describe(event);
-    const onChart = event.event === "mark" || event.event === "label";
+    const onChart = event.event !== "context" || event.difficulty !== null;
     if (text) this.#note({ t: event.t, text, onChart });
   }
 

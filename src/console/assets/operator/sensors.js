@@ -17,7 +17,7 @@ const SCALES = {
 
 /** The features that tell an operator whether a sensor reads sensibly: name, decimals, unit. */
 const FIGURES = /** @type {const} */ ({
-  eeg: [["theta_alpha", 2, " θ/α"]],
+  eeg: [["theta_alpha", 2, " theta/alpha"]],
   gsr: [["level", 2, " µS"]],
   ppg: [
     ["heart_rate_bpm", 0, " bpm"],

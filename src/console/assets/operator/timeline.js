@@ -92,10 +92,12 @@ function curve(points, name, x, y) {
 function markers(notes, x, y) {
   let free = Infinity;
   return notes.toReversed().flatMap(({ t, text }) => {
-    const line = svg("path", { class: "marker", d: `M${x(t)} 3V${y(0)}` }, svg("title", {}, text));
     const caption = text.slice(0, LONGEST_CAPTION);
     const start = x(t) - caption.length * LETTER;
-    if (x(t) > free || start < 0) return [line];
+    const fits = x(t) <= free && start >= 0;
+    const d = `M${x(t)} ${fits ? 3 : y(1)}V${y(0)}`;
+    const line = svg("path", { class: "marker", d }, svg("title", {}, text));
+    if (!fits) return [line];
     free = start;
     return [line, svg("text", { x: x(t) - 3, y: 12, class: "end" }, caption)];
   });

@@ -9,7 +9,7 @@ const NEUTRAL = 3;
 
 /**
  * The mean rating of each state, and the state that the participant reports. A tie, or
- * disagreeing with all three, reports none: a guessed label would mislead training.
+ * agreeing with none, reports no state: a guessed label would mislead training.
  * @param {Item[]} items
  * @param {number[]} answers
  */
@@ -23,6 +23,6 @@ export function score(items, answers) {
   const leaders = states.filter((_, index) => means[index] === best);
   return {
     ratings: Object.fromEntries(states.map((state, index) => [state, means[index]])),
-    state: leaders.length === 1 && best >= NEUTRAL ? leaders[0] : null,
+    state: leaders.length === 1 && best > NEUTRAL ? leaders[0] : null,
   };
 }

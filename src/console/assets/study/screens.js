@@ -35,10 +35,7 @@ export function showCourse(course, boardView, now) {
   byId("baseline-late").hidden = left > 0;
   show(byId("rest-left"), minutesAndSeconds(left));
   show(byId("ready-title"), `Round ${progress.block + 1} of ${course.blockCount}`);
-  show(
-    byId("ready-size"),
-    `${course.puzzleCount} puzzles, up to ${settings.puzzle_s} seconds each`,
-  );
+  show(byId("ready-size"), `You have ${settings.puzzle_s} seconds for each puzzle.`);
   showScreen(phase);
 }
 
