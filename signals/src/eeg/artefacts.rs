@@ -24,6 +24,10 @@ const MUSCLE_RATIO: f64 = 0.4;
 const MUSCLE_UV2: f64 = 60.0;
 /// A smaller burst shows as this multiple of the wearer's recent low gamma.
 const MUSCLE_BURST: f64 = 6.0;
+/// Power that a second with two strong blinks stays under: 100 µV RMS.
+pub const SWING_WITH_BLINKS_UV2: f64 = 10_000.0;
+/// Power that brain waves alone stay under: 50 µV RMS.
+pub const SWING_UV2: f64 = 2_500.0;
 
 pub fn flat(variance: f64) -> Option<Trouble> {
     (variance < FLAT_UV2).then_some(Trouble::FlatLine)

@@ -171,7 +171,7 @@ impl Blinks {
     }
 
     /// Fills `mask`, whose samples begin at `start`, with 0 over deflections and 1 elsewhere.
-    /// `start` never goes back.
+    /// Earlier deflections are forgotten here, so call it for every frame, in order.
     pub fn mask(&mut self, start: f64, rate_hz: f64, mask: &mut [f64]) {
         let past = |span: &mut Range<f64>| span.end + FADE_S < start;
         while self.deflections.pop_front_if(past).is_some() {}

@@ -45,6 +45,9 @@ impl CleanBands {
             return self.reject(trouble);
         }
         let bands = BANDS_HZ.map(|band| spectrum.power(band));
+        if bands.iter().sum::<f64>() > artefacts::SWING_UV2 {
+            return self.reject(Trouble::Movement);
+        }
         self.frames.push(Ok(Frame { bands, weight }));
     }
 

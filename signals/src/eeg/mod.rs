@@ -100,8 +100,10 @@ impl Segment for EegSegment {
             return (None, Err(trouble));
         }
         let plain = self.spectrum.bands(window);
+        let swings = hjorth.activity > artefacts::SWING_WITH_BLINKS_UV2;
         let trouble = artefacts::clipping(window)
-            .or_else(|| artefacts::interference(&self.spectrum, self.clean.usual_gamma()));
+            .or_else(|| artefacts::interference(&self.spectrum, self.clean.usual_gamma()))
+            .or(swings.then_some(Trouble::Movement));
         self.take_frames();
         let quality = trouble.map_or_else(|| self.clean.quality(), Err);
         (Some(self.features(&hjorth, plain)), quality)
@@ -117,11 +119,11 @@ impl EegSegment {
         let needed = self.window_len + hop;
         let mut start = 0;
         while start + needed <= self.samples.len() {
+            let start_s = self.frame_start as f64 / self.rate_hz;
+            self.blinks.mask(start_s, self.rate_hz, &mut self.mask);
             if self.frame_start < self.doubted_until {
                 self.clean.reject(Trouble::PoorContact);
             } else {
-                let start_s = self.frame_start as f64 / self.rate_hz;
-                self.blinks.mask(start_s, self.rate_hz, &mut self.mask);
                 let window = &self.samples[start..start + self.window_len];
                 self.clean.add(&mut self.spectrum, window, &mut self.mask);
             }

@@ -1,7 +1,7 @@
 //! Finds and times every rise of the pulse wave, whether it is a beat or not.
 
 use crate::series::{Decimator, Trail};
-use crate::stats::{dot, samples_in, whole};
+use crate::stats::{dot, ratio, samples_in, whole};
 
 /// Faster waves are averaged down to between this and twice this.
 const WORKING_RATE_HZ: f64 = 50.0;
@@ -126,7 +126,8 @@ impl Upstrokes {
             let weight = slopes[i] - half;
             (mass + weight, moment + weight * (i as f64 - peak as f64))
         });
-        let shift = moment / mass;
+        // On a straight ramp only rounding makes a peak, and it may have no mass.
+        let shift = ratio(moment, mass)?;
         Some(Upstroke {
             t: t - self.delay_s + shift / self.rate_hz(),
             steepness,

@@ -143,6 +143,15 @@ fn no_beat_is_invented_in_a_flat_line_or_a_staircase() {
 }
 
 #[test]
+fn a_pulse_is_found_after_a_straight_ramp() {
+    let beats = rhythm(&[0.83]);
+    let mut rig = Rig::new(PPG, 60.0);
+    rig.play(10, |t| 1.7 * t);
+    rig.play(30, |t| seven_bits(wave(&beats, 0.3, t)));
+    assert_found(&rig, &beats, 20.0);
+}
+
+#[test]
 fn noise_has_no_heart_rate() {
     let readings = Rig::new(PPG, 60.0).play(300, |t| seven_bits(0.3 * noise(t)));
     assert!(readings.iter().all(|r| r.ppg.trouble.is_some()));
