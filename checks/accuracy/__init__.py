@@ -1,0 +1,1 @@
+"""Scores of the signal features on public recordings, taken through the cogflow binary."""
