@@ -1,4 +1,4 @@
-// The classroom: a tile for each station. A state redraws its own tile only.
+// The classroom: a tile for each station.
 
 /** @import { State } from "../shared/protocol.js" */
 import { byId, html, show } from "../shared/dom.js";
@@ -10,6 +10,7 @@ import {
   recordingChip,
   sensorsOf,
   statusChip,
+  who,
 } from "./words.js";
 
 /** @type {Map<string, HTMLElement>} */
@@ -34,12 +35,11 @@ export function layOutGrid(stations) {
 export function showTile(state, source) {
   const tile = tiles.get(state.station);
   if (!tile) return;
-  const who = html("span", { class: "muted" }, state.participant ?? "unnamed");
   const chips = sensorsOf(state).map(([name, sensor]) => statusChip(sensor, SENSOR_NAMES[name]));
   tile.classList.toggle("alarmed", alarmsOf(state, source).length > 0);
   show(
     tile,
-    html("div", { class: "spread" }, html("strong", {}, state.station), who),
+    html("div", { class: "spread" }, html("strong", {}, state.station), who(state)),
     html("div", { class: "spread" }, headline(state), recordingChip(state)),
     posteriorBars(state),
     html("div", { class: "row" }, ...chips),

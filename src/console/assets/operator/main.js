@@ -10,7 +10,7 @@ import { History } from "./history.js";
 import { SensorPanel } from "./sensors.js";
 import { showTimeline } from "./timeline.js";
 import { showVerdict } from "./verdict.js";
-import { recordingChip } from "./words.js";
+import { recordingChip, who } from "./words.js";
 
 /** The stations' states come in a burst, which is drawn as one. */
 const BURST_MS = 30;
@@ -96,9 +96,6 @@ function draw() {
 function whereabouts(state) {
   const station = html("strong", {}, state.station);
   if (!state.session) return [station, recordingChip(state)];
-  const who = state.participant
-    ? html("span", {}, state.participant)
-    : html("span", { class: "chip warning" }, "Unnamed session");
   const elapsed = html("span", { class: "muted" }, minutesAndSeconds(state.elapsed_s));
-  return [station, who, recordingChip(state), elapsed];
+  return [station, who(state), recordingChip(state), elapsed];
 }

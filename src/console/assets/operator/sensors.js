@@ -98,7 +98,7 @@ function factsOf(name, { sensors, features, baseline }) {
   return [
     html("div", { class: "spread" }, html("h3", {}, SENSOR_NAMES[name]), statusChip(sensor)),
     sensor.advice
-      ? html("p", { class: "advice small" }, sensor.advice)
+      ? html("p", { class: "small" }, sensor.advice)
       : html("p", {}, figures.join(" · ")),
     html("div", { class: "muted small" }, progress),
   ];

@@ -62,6 +62,12 @@ export function recordingChip({ recording }) {
 }
 
 /** @param {State} state */
+export function who({ session, participant }) {
+  if (session && !participant) return html("span", { class: "chip warning" }, "Unnamed session");
+  return html("span", {}, participant ?? "");
+}
+
+/** @param {State} state */
 export function headline({ status, state }) {
   const words = {
     ok: `${STATE_SIGNS[state]} ${STATE_NAMES[state]}`,
