@@ -60,7 +60,12 @@ pub fn is_missing(cell: &[u8]) -> bool {
 /// A name without case, spaces or punctuation, so that `Time (s)` and `time_s` are the same.
 pub fn key(name: &str) -> String {
     name.chars()
-        .map(|letter| if "µμ".contains(letter) { 'u' } else { letter })
+        .map(|letter| match letter {
+            'µ' | 'μ' => 'u',
+            // The full-width forms of East Asian keyboards mirror ASCII.
+            '！'..='～' => char::from_u32(u32::from(letter) - 0xfee0).unwrap_or(letter),
+            _ => letter,
+        })
         .filter(|letter| letter.is_alphanumeric())
         .flat_map(char::to_lowercase)
         .collect()

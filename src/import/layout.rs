@@ -137,10 +137,13 @@ fn start_of_numbers(mut rows: Vec<Candidate>, from_esense: bool) -> Option<(Cand
     let first = rows
         .iter()
         .position(|row| row.cells.iter().filter(is_number).count() >= 2)?;
-    let header = rows[..first]
+    let is_text =
+        |row: &Candidate| filled(&row.cells) >= 2 && !row.cells.iter().any(|cell| is_number(&cell));
+    let above = if from_esense { &[] } else { &rows[..first] };
+    let header = (above
         .iter()
-        .rposition(|row| filled(&row.cells) >= 2 && !row.cells.iter().any(|cell| is_number(&cell)))
-        .filter(|_| !from_esense);
+        .rposition(|row| is_text(row) && has_time(&row.cells)))
+    .or_else(|| above.iter().rposition(is_text));
     Some((rows.swap_remove(header.unwrap_or(first)), header.is_some()))
 }
 

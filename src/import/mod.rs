@@ -59,6 +59,7 @@ impl Import {
         let sensors: Vec<_> = tracks.iter().map(|track| track.sensor).collect();
         let mut header = Header::imported(start_unix_s, &sensors, &self.model, self.settings);
         header.participant = self.participant;
+        header.timeline.origin_unix_ns = whole_microseconds_ns(start_unix_s);
         let mut session = Builder::create(output, &header, self.model)?;
         let mut end_s = 0.0_f64;
         while let Some(track) = (tracks.iter_mut())
@@ -86,7 +87,7 @@ impl Import {
 fn origin_of(tracks: &mut [Track]) -> Result<f64> {
     /// Unix seconds of the year 2200.
     const LATEST_START: f64 = 7_258_118_400.0;
-    tracks.iter_mut().try_for_each(Track::start)?;
+    tracks.iter_mut().try_for_each(Track::refill)?;
     let by_start = |a: &&Track, b: &&Track| a.next_start().total_cmp(&b.next_start());
     let first = tracks
         .iter()
@@ -108,6 +109,16 @@ fn origin_of(tracks: &mut [Track]) -> Result<f64> {
         first.next_start()
     );
     Ok(first.next_start())
+}
+
+/// Unix seconds hold no finer time, and the noise below would shift every label by a microsecond.
+#[expect(
+    clippy::cast_possible_truncation,
+    clippy::cast_sign_loss,
+    reason = "the origin is checked"
+)]
+fn whole_microseconds_ns(unix_s: f64) -> u64 {
+    (unix_s * 1e6).round() as u64 * 1000
 }
 
 fn open(path: &Path, progress: &ProgressBar) -> Result<Head> {

@@ -116,7 +116,9 @@ impl SampleReader {
             quoted(time_cell)
         );
         self.span = Some((first, time));
-        self.rows.push(time, value.unwrap_or(f64::NAN));
+        if let Some(value) = value {
+            self.rows.push(time, value);
+        }
 
         if let Some(marker) = self.layout.marker.map(|column| self.table.cell(column))
             && !is_missing(marker)

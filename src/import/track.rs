@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use cogflow_drivers::Sensor;
 use crossbeam_channel::Receiver;
 use indicatif::ProgressBar;
@@ -49,17 +49,6 @@ impl Track {
         })
     }
 
-    /// Waits for the first block.
-    pub fn start(&mut self) -> Result<()> {
-        self.refill()?;
-        ensure!(
-            !self.blocks.is_empty(),
-            "{}: every value is missing",
-            cannot_import(&self.path)
-        );
-        Ok(())
-    }
-
     /// When the next block starts; infinity after the last.
     pub fn next_start(&self) -> f64 {
         self.blocks
@@ -73,7 +62,8 @@ impl Track {
         Ok(block)
     }
 
-    fn refill(&mut self) -> Result<()> {
+    /// Waits until there is a next block, or the file has ended.
+    pub fn refill(&mut self) -> Result<()> {
         while self.blocks.is_empty()
             && let Ok(batch) = self.batches.recv()
         {

@@ -1,10 +1,11 @@
 //! Recovers the sampling grid from timestamps that are rounded, jittered or bunched.
 
-use std::ops::Range;
+mod grid;
 
 use anyhow::{Result, ensure};
 use cogflow_drivers::Sensor;
 
+use self::grid::{grid_time, rate_change, rows_in, survey};
 use crate::session::Block;
 
 /// Rows looked at together: 16 s of a NeuroSky, which fixes its rate to a few parts per million.
@@ -14,20 +15,14 @@ const LOOKAHEAD_ROWS: usize = 2048;
 const MAX_BLOCK_ROWS: usize = 1024;
 /// Above research amplifiers' usual settings; a higher figure means times in another unit.
 const MAX_RATE_HZ: f64 = 20_000.0;
-/// A NeuroSky's bytes arrive up to 1.7 s late. Nothing catches up after a longer silence.
-const MAX_LATENESS_S: f64 = 3.0;
 /// A hole this short, or of one sample, is not worth restarting windows of up to a minute.
 const MAX_BRIDGED_S: f64 = 0.02;
-/// Crystals differ by under 1%; a larger change is another rate.
-const RATE_CHANGE: f64 = 0.05;
-/// Half the width of the median that smooths timestamps: longer than the longest burst.
-const SMOOTHING_S: f64 = 2.0;
+/// A bursty or lossy link sways the estimate by up to a tenth; a larger change is another rate.
+const RATE_CHANGE: f64 = 0.15;
 /// The rounding of four decimals. A first timestamp this close to the grid is kept as written.
 const ROUNDING_S: f64 = 1e-4;
-/// Enough points for a steady median, whatever the number of rows.
-const MEDIAN_POINTS: usize = 64;
 
-/// Rows in file order. A missing value is NaN and keeps its place on the grid.
+/// The rows that hold a value, in file order.
 #[derive(Default)]
 pub struct Rows {
     pub times: Vec<f64>,
@@ -66,7 +61,10 @@ impl Timing {
 
     /// Takes the rows whose times are settled out of `rows`; all of them if these are the last.
     pub fn cut(&mut self, rows: &mut Rows, is_last: bool) -> Result<Vec<Block>> {
-        ensure!(rows.times.len() >= 2, "the file has fewer than two samples");
+        ensure!(
+            rows.times.len() >= 2,
+            "fewer than two rows hold a time and a value"
+        );
         let mut blocks = Vec::new();
         while let Some(row) = rate_change(&rows.times) {
             self.cut_first(rows, row, row, &mut blocks)?;
@@ -107,7 +105,7 @@ impl Timing {
                 let step =
                     ((grid_time(times, &run, end, period) - start) / count).max(period / 10.0);
                 self.next_time = (end < run_end).then_some(start + count * step);
-                self.emit(start, step, &rows.values[row..end], blocks);
+                blocks.push(self.block(start, step, &rows.values[row..end]));
                 row = end;
             }
             if row >= settled {
@@ -133,131 +131,18 @@ impl Timing {
         Ok(())
     }
 
-    /// Adds a block for each stretch of `values` between missing ones.
-    fn emit(&mut self, start: f64, step: f64, values: &[f64], blocks: &mut Vec<Block>) {
+    fn block(&mut self, start_s: f64, period_s: f64, values: &[f64]) -> Block {
         let period = self.rate_hz.recip();
-        let longest_step = period + MAX_BRIDGED_S.max(1.5 * period);
-        let mut offset = 0;
-        for present in values.split(|value| value.is_nan()) {
-            let start_s = start + offset as f64 * step;
-            offset += present.len() + 1;
-            if present.is_empty() {
-                continue;
-            }
-            let is_new =
-                std::mem::take(&mut self.rate_is_new) || start_s - self.last_time > longest_step;
-            self.last_time = start_s + (present.len() - 1) as f64 * step;
-            blocks.push(Block {
-                start_s,
-                period_s: step,
-                values: present.to_vec(),
-                segment_rate_hz: is_new.then_some(self.rate_hz),
-            });
+        let follows_gap = start_s - self.last_time > period + MAX_BRIDGED_S.max(1.5 * period);
+        let is_new = std::mem::take(&mut self.rate_is_new) || follows_gap;
+        self.last_time = start_s + (values.len() - 1) as f64 * period_s;
+        Block {
+            start_s,
+            period_s,
+            values: values.to_vec(),
+            segment_rate_hz: is_new.then_some(self.rate_hz),
         }
     }
-}
-
-/// The sampling period, and the rows that follow a hole. Each sharpens the other.
-fn survey(times: &[f64]) -> (f64, Vec<usize>) {
-    let mut period = rough_period(times);
-    let mut holes = Vec::new();
-    for _ in 0..2 {
-        holes = (1..times.len())
-            .filter(|&row| {
-                times[row] - times[row - 1] > 1.5 * period && follows_hole(times, row, period)
-            })
-            .collect();
-        let lost: f64 = holes.iter().map(|&row| times[row] - times[row - 1]).sum();
-        let steps = times.len() - 1 - holes.len();
-        period = (times[times.len() - 1] - times[0] - lost) / steps.max(1) as f64;
-    }
-    (period, holes)
-}
-
-/// The median step, over the shortest stride that evens out rounding and bursts. A longer stride
-/// than needed would take in the holes.
-fn rough_period(times: &[f64]) -> f64 {
-    let steps = times.len() - 1;
-    [1, 4, 16, 64, 256, 1024]
-        .into_iter()
-        .take_while(|&stride| stride <= steps)
-        .find_map(|stride| steady_period(times, stride))
-        .unwrap_or((times[steps] - times[0]) / steps as f64)
-}
-
-/// The median step over `stride` rows, if the quartiles agree on it.
-fn steady_period(times: &[f64], stride: usize) -> Option<f64> {
-    let mut steps: Vec<f64> = spread(0..times.len() - stride)
-        .map(|row| (times[row + stride] - times[row]) / stride as f64)
-        .collect();
-    steps.sort_unstable_by(f64::total_cmp);
-    let [lower, median, upper] = [1, 2, 3].map(|quarter| steps[(steps.len() - 1) * quarter / 4]);
-    (median * MAX_RATE_HZ >= 1.0 && upper - lower <= median / 4.0).then_some(median)
-}
-
-/// The row at which a second steady rate takes over, as where two recordings were joined.
-fn rate_change(times: &[f64]) -> Option<usize> {
-    /// Further apart than jitter can push two medians.
-    const DISTINCT_RATIO: f64 = 1.2;
-    let last_rows = times.len().checked_sub(MEDIAN_POINTS)?;
-    let first = steady_period(&times[..MEDIAN_POINTS], 1)?;
-    let second = steady_period(&times[last_rows..], 1)?;
-    if first.max(second) < DISTINCT_RATIO * first.min(second) {
-        return None;
-    }
-    // The lead of steps at the first rate over the others peaks where that rate ends.
-    let leads = times.windows(2).scan(0, |lead, pair| {
-        let ratio = (pair[1] - pair[0]) / first;
-        *lead += if ratio.max(ratio.recip()) < DISTINCT_RATIO {
-            1
-        } else {
-            -1
-        };
-        Some(*lead)
-    });
-    let (_, row) = leads.zip(2..).max()?;
-    (row + 2 <= times.len()).then_some(row)
-}
-
-/// Late is not lost: a long step is a hole only if the rows after it never catch up.
-fn follows_hole(times: &[f64], row: usize, period: f64) -> bool {
-    /// Rows in which plain jitter is sure to swing back.
-    const JITTER_ROWS: usize = 8;
-    let before = times[row - 1];
-    let excess = times[row] - before - period;
-    if excess > MAX_LATENESS_S.max(period) {
-        return true;
-    }
-    let reach = (JITTER_ROWS + rows_in(2.0 * excess, period)).min(LOOKAHEAD_ROWS);
-    let tolerance = excess.max(period) / 2.0;
-    (times[row..].iter().take(reach).zip(1u32..))
-        .all(|(time, steps)| time - before - f64::from(steps) * period > tolerance)
-}
-
-/// When `row` was sampled: the median of what the rows around it in its `run` imply.
-fn grid_time(times: &[f64], run: &Range<usize>, row: usize, period: f64) -> f64 {
-    let reach = rows_in(SMOOTHING_S, period).max(8);
-    let around = run.start.max(row.saturating_sub(reach))..run.end.min(row + reach);
-    let mut implied: Vec<f64> = spread(around)
-        .map(|other| times[other] + (row as f64 - other as f64) * period)
-        .collect();
-    let middle = implied.len() / 2;
-    *implied.select_nth_unstable_by(middle, f64::total_cmp).1
-}
-
-/// Some rows from all over `rows`. The stride is odd, as bursts tend to be powers of two.
-fn spread(rows: Range<usize>) -> impl Iterator<Item = usize> {
-    let stride = (rows.len() / MEDIAN_POINTS) | 1;
-    rows.step_by(stride)
-}
-
-#[expect(
-    clippy::cast_possible_truncation,
-    clippy::cast_sign_loss,
-    reason = "clamped to a batch"
-)]
-fn rows_in(seconds: f64, period: f64) -> usize {
-    (seconds / period).round().clamp(0.0, BATCH_ROWS as f64) as usize
 }
 
 /// The whole number that a measured rate stands for, if it is within 0.05% of one.

@@ -107,37 +107,40 @@ fn arrival_times_of_a_bursty_link_are_late_but_not_lost() {
 }
 
 #[test]
-fn scattered_losses_change_neither_rate_nor_times() {
-    let dropped = grid(500.0, 20_000)
-        .enumerate()
-        .filter(|(row, _)| row % 13 != 5);
-    let blank = grid(500.0, 20_000).enumerate();
-    for found in [
-        Recovered::from(dropped.map(|(_, time)| (time, time))),
-        Recovered::from(
-            blank.map(|(row, time)| (time, if row % 13 == 5 { f64::NAN } else { time })),
-        ),
-    ] {
-        let found = found.unwrap();
-        assert_eq!(found.rates, [500.0]);
-        assert_eq!(found.samples.len(), 18_461);
-        assert!(found.worst_error() < 1e-9);
-    }
+fn a_coarse_timer_makes_no_gaps_and_hides_none() {
+    let mut random = StdRng::seed_from_u64(1);
+    let mut latest = 0.0_f64;
+    let rows = grid(512.0, 20_000).map(|time| {
+        let time = if time < 25.0 { time } else { time + 0.5 };
+        latest = latest.max(((time + random.random_range(0.0..0.02)) * 64.0).ceil() / 64.0);
+        (latest, time)
+    });
+    assert_eq!(Recovered::from(rows).unwrap().rates.len(), 2);
 }
 
 #[test]
-fn a_run_of_missing_values_is_a_gap() {
-    let rows = grid(4.0, 100).map(|time| {
-        (
-            time,
-            if (10.0..11.0).contains(&time) {
-                f64::NAN
-            } else {
-                time
-            },
-        )
-    });
-    assert_eq!(Recovered::from(rows).unwrap().rates, [4.0, 4.0]);
+fn scattered_losses_change_neither_rate_nor_times() {
+    for (rate, decimals) in [(500.0, 3), (512.0, 4), (512.0, 3), (60.0, 3), (4.0, 2)] {
+        let kept = grid(rate, 20_000)
+            .enumerate()
+            .filter(|(row, _)| row % 13 != 5);
+        let found = Recovered::from(kept.map(|(_, time)| (rounded(time, decimals), time))).unwrap();
+        assert_eq!(found.rates.len(), 1, "{rate} Hz, {decimals} decimals");
+        assert!(
+            (found.rates[0] / rate - 1.0).abs() < 5e-3,
+            "{:?}",
+            found.rates
+        );
+        assert_eq!(found.samples.len(), 18_461);
+        // Coarse rounding can hide which of two neighbours was lost.
+        let rounding = 10f64.powi(-decimals);
+        let allowed = if rounding * rate > 0.5 {
+            rounding + 1.0 / rate
+        } else {
+            rounding
+        };
+        assert!(found.worst_error() < allowed, "{rate} Hz");
+    }
 }
 
 #[test]
