@@ -4,6 +4,7 @@ mod csv;
 mod edf;
 pub(crate) mod formula;
 mod marker;
+mod rates;
 mod source;
 pub(crate) mod streams;
 mod xdf;

@@ -2,12 +2,13 @@
 
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 
 use anyhow::Result;
 use cogflow_drivers::Sensor;
 use quick_xml::escape::escape;
 
+use super::rates::Rates;
 use super::source::{Item, Source};
 use super::streams::{Description, Series};
 
@@ -25,8 +26,7 @@ enum Tag {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Key {
-    /// With the bits of the nominal rate, since a stream has only one.
-    Signal(Sensor, u64),
+    Signal(Sensor),
     Posterior,
     Features,
     Markers,
@@ -41,14 +41,13 @@ pub fn write(source: &Source, file: &File) -> Result<()> {
     };
     xdf.write_header()?;
     let (posterior, features) = (Series::posterior(), Series::features());
-    let mut rates = [0.0; 3];
+    let mut rates = Sensor::ALL.map(|_| Rates::default());
     source.walk(|item| {
         match item {
-            Item::Segment { sensor, rate_hz } => rates[sensor.index()] = rate_hz,
+            Item::Segment { sensor, rate_hz } => rates[sensor.index()].begin_segment(rate_hz),
             Item::Sample { sensor, t, value } => {
-                let rate_hz = rates[sensor.index()];
-                let key = Key::Signal(sensor, rate_hz.to_bits());
-                xdf.stream(key, t, || Description::signal(sensor, rate_hz))?
+                rates[sensor.index()].count_sample();
+                xdf.stream(Key::Signal(sensor), t, || Description::signal(sensor, 0.0))?
                     .extend(value.to_le_bytes());
             }
             Item::State { t, state } => {
@@ -73,6 +72,11 @@ pub fn write(source: &Source, file: &File) -> Result<()> {
         }
         Ok(())
     })?;
+    for sensor in Sensor::ALL {
+        if let Some(rate_hz) = rates[sensor.index()].usual_hz() {
+            xdf.correct_header(Key::Signal(sensor), &Description::signal(sensor, rate_hz))?;
+        }
+    }
     Ok(xdf.finish()?)
 }
 
@@ -84,6 +88,7 @@ struct Xdf<'a> {
 
 struct Stream {
     id: [u8; 4],
+    header_position: u64,
     pending: Vec<u8>,
     pending_count: usize,
     count: usize,
@@ -117,10 +122,12 @@ impl Xdf<'_> {
             Entry::Occupied(entry) => entry.into_mut(),
             Entry::Vacant(entry) => {
                 let id = number.to_le_bytes();
+                let header_position = self.out.stream_position()?;
                 let xml = stream_header(&describe(), self.source);
                 write_chunk(&mut self.out, Tag::StreamHeader, &[&id, xml.as_bytes()])?;
                 entry.insert(Stream {
                     id,
+                    header_position,
                     pending: Vec::new(),
                     pending_count: 0,
                     count: 0,
@@ -137,6 +144,18 @@ impl Xdf<'_> {
         stream.pending.push(8);
         stream.pending.extend(t.to_le_bytes());
         Ok(&mut stream.pending)
+    }
+
+    /// Writes a stream's header again, now that its rate is known.
+    fn correct_header(&mut self, key: Key, description: &Description) -> io::Result<()> {
+        let (stream, xml) = (&self.streams[&key], stream_header(description, self.source));
+        self.out.seek(SeekFrom::Start(stream.header_position))?;
+        write_chunk(
+            &mut self.out,
+            Tag::StreamHeader,
+            &[&stream.id, xml.as_bytes()],
+        )?;
+        self.out.seek(SeekFrom::End(0)).map(drop)
     }
 
     fn finish(mut self) -> io::Result<()> {
@@ -177,7 +196,9 @@ impl Stream {
     }
 }
 
+/// Its length does not depend on the rate, which is cut to twelve characters.
 fn stream_header(stream: &Description, source: &Source) -> String {
+    let rate = format!("{:.12}", stream.rate_hz);
     let channels: Vec<String> = (stream.channels.iter())
         .map(|channel| {
             let (label, unit) = (
@@ -198,7 +219,7 @@ fn stream_header(stream: &Description, source: &Source) -> String {
             &element("name", stream.name),
             &element("type", stream.kind),
             &element("channel_count", &stream.channels.len().to_string()),
-            &element("nominal_srate", &stream.rate_hz.to_string()),
+            &element("nominal_srate", &format!("{rate:.12}")),
             &element(
                 "channel_format",
                 if stream.is_text { "string" } else { "double64" },

@@ -11,7 +11,7 @@ mod signal;
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use cogflow_drivers::Sensor;
 
 use self::annotations::Annotations;
@@ -21,6 +21,8 @@ use super::streams::{Description, Series};
 
 /// What a probability reads while there is no posterior.
 const NO_POSTERIOR: f64 = -1.0;
+/// A week. Gaps are written out in full, so a machine left suspended would fill the disk.
+const MAX_RECORDS: usize = 7 * 24 * 3600;
 
 pub fn write(source: &Source, file: &File) -> Result<()> {
     let posterior = Series::posterior();
@@ -41,6 +43,10 @@ pub fn write(source: &Source, file: &File) -> Result<()> {
         .iter()
         .map(Survey::records)
         .fold(records, usize::max);
+    ensure!(
+        records <= MAX_RECORDS,
+        "the session spans over a week, too long for EDF; export CSV or XDF"
+    );
 
     let mut signals = Vec::new();
     let mut position_of = [0; 3];
@@ -83,7 +89,7 @@ pub fn write(source: &Source, file: &File) -> Result<()> {
 
     source.walk(|item| {
         match item {
-            Item::Segment { sensor, rate_hz } if surveys[sensor.index()].records() > 0 => {
+            Item::Segment { sensor, rate_hz } if surveys[sensor.index()].has_samples() => {
                 writers[position_of[sensor.index()]].begin_segment(rate_hz);
             }
             Item::Sample { sensor, t, value } => {
@@ -94,7 +100,7 @@ pub fn write(source: &Source, file: &File) -> Result<()> {
                     .iter_mut()
                     .zip(posterior.values(state))
                 {
-                    writer.push(t, if value.is_nan() { NO_POSTERIOR } else { value })?;
+                    writer.push_second(t, if value.is_nan() { NO_POSTERIOR } else { value })?;
                 }
             }
             _ => {}

@@ -6,13 +6,14 @@
 use anyhow::{Context, Result};
 
 use super::Place;
+use crate::export::rates::Rates;
 
 /// A symmetric range, so that the middle of a signal's range is exact.
 pub const DIGITAL_MAX: i16 = i16::MAX;
 pub const DIGITAL_MIN: i16 = -i16::MAX;
 /// The width of a number in the header.
 const NUMBER_WIDTH: usize = 8;
-/// A step of more periods than this has lost a sample.
+/// Segments further apart than this many periods have a gap between them.
 const GAP_PERIODS: f64 = 1.5;
 
 /// A signal as the header describes it.
@@ -59,35 +60,41 @@ impl Signal {
     }
 }
 
-/// The stretches of time that a signal's samples cover, each the half periods around it.
-#[derive(Clone, Copy)]
+/// The stretches of time that a signal's samples cover: each segment, and half a period around it.
 struct Coverage {
     period: f64,
-    latest: Option<f64>,
+    latest: f64,
     /// Where the latest sample's share ends if no other follows.
     end: f64,
+    /// The longest step to the next sample that is no gap.
+    reach: f64,
 }
 
 impl Default for Coverage {
     fn default() -> Self {
         Self {
             period: 1.0,
-            latest: None,
+            latest: f64::NEG_INFINITY,
             end: 0.0,
+            reach: 0.0,
         }
     }
 }
 
 impl Coverage {
+    fn begin_segment(&mut self, rate_hz: f64) {
+        let before = std::mem::replace(&mut self.period, rate_hz.recip());
+        self.reach = GAP_PERIODS * self.period.max(before);
+    }
+
     /// Where the last sample's share ends, and where that of the new one at `t` begins.
     fn advance(&mut self, t: f64) -> (f64, f64) {
-        let bounds = match self.latest.replace(t) {
-            Some(latest) if t - latest <= GAP_PERIODS * self.period => {
-                (latest.midpoint(t), latest.midpoint(t))
-            }
-            _ => (self.end, t - self.period / 2.0),
+        let bounds = if t - self.latest <= self.reach {
+            (self.latest.midpoint(t), self.latest.midpoint(t))
+        } else {
+            (self.end, t - self.period / 2.0)
         };
-        self.end = t + self.period / 2.0;
+        (self.latest, self.end, self.reach) = (t, t + self.period / 2.0, f64::INFINITY);
         bounds
     }
 }
@@ -96,7 +103,7 @@ impl Coverage {
 #[derive(Default)]
 pub struct Survey {
     coverage: Coverage,
-    top_rate_hz: f64,
+    rates: Rates,
     /// These start at 0, which is the filler and so must be in range.
     min: f64,
     max: f64,
@@ -105,16 +112,21 @@ pub struct Survey {
 
 impl Survey {
     pub fn begin_segment(&mut self, rate_hz: f64) {
-        self.coverage.period = rate_hz.recip();
+        self.coverage.begin_segment(rate_hz);
+        self.rates.begin_segment(rate_hz);
     }
 
     pub fn push(&mut self, t: f64, value: f64) {
-        self.top_rate_hz = self.top_rate_hz.max(self.coverage.period.recip());
+        self.rates.count_sample();
         (self.min, self.max) = (self.min.min(value), self.max.max(value));
         let (from, to) = self.coverage.advance(t);
         if to > from {
             self.holes.push((from, to));
         }
+    }
+
+    pub fn has_samples(&self) -> bool {
+        self.rates.usual_hz().is_some()
     }
 
     /// How many records the samples reach into.
@@ -140,7 +152,7 @@ impl Survey {
 
     /// `None` if the sensor has no samples.
     pub fn signal(&self, label: &str, unit: &'static str) -> Result<Option<Signal>> {
-        if self.records() == 0 {
+        if !self.has_samples() {
             return Ok(None);
         }
         let too_large = || format!("{label} values are too large for EDF; export CSV or XDF");
@@ -157,7 +169,7 @@ impl Survey {
     }
 
     fn per_record(&self) -> usize {
-        slots_before(self.top_rate_hz.round(), 1).max(1)
+        slots_before(self.rates.usual_hz().unwrap_or_default().round(), 1).max(1)
     }
 }
 
@@ -187,7 +199,7 @@ impl<'a> SignalWriter<'a> {
     }
 
     pub fn begin_segment(&mut self, rate_hz: f64) {
-        self.coverage.period = rate_hz.recip();
+        self.coverage.begin_segment(rate_hz);
     }
 
     pub fn push(&mut self, t: f64, value: f64) -> Result<()> {
@@ -196,6 +208,12 @@ impl<'a> SignalWriter<'a> {
         self.fill(self.filler, start)?;
         self.latest = self.signal.digital(value);
         Ok(())
+    }
+
+    /// Adds a value that stands for its own second alone.
+    pub fn push_second(&mut self, t: f64, value: f64) -> Result<()> {
+        self.begin_segment(1.0);
+        self.push(t, value)
     }
 
     pub fn finish(mut self, records: usize) -> Result<()> {
