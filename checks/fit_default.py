@@ -7,6 +7,9 @@ from tempfile import TemporaryDirectory
 from load_sets import FITTED_SETS, build, plans, rest_first, run
 
 MODELS = Path(__file__).parents[1] / "config" / "models"
+# A wrist sensor on a moving arm garbles heart rate variability, so these sets cannot measure its
+# weight. It stays as physiology suggests, for the finger sensors that labs use.
+RECIPE = ["--model", f"{MODELS}/untrained.toml", "--hold", "sdnn_ms", "--hold", "recent_sdnn_ms"]
 CREDIT = """\
 # Written by checks/fit_default.py from untrained.toml. docs/model.md explains the fields.
 # Fitted to eegmat (Zyma et al. 2019, ODC-By), hongn (Hongn et al. 2025, ODC-By) and CogWear
@@ -21,7 +24,7 @@ def main(cogflow: Path, data: Path) -> None:
             for plan in plans(data, load_set):
                 build(cogflow, data, rest_first(plan), folder)
         fitted = folder / "default.toml"
-        print(run(cogflow, "train", folder, "--model", MODELS / "untrained.toml", "-o", fitted))
+        print(run(cogflow, "train", folder, *RECIPE, "-o", fitted))
         (MODELS / "default.toml").write_text(CREDIT + fitted.read_text())
 
 

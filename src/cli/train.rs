@@ -37,7 +37,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     let (prior, dataset) = args.data.load()?;
     dataset.ensure_trainable()?;
     let bar = progress::bar("fitting", 0);
-    let held_out = Assessment::cross_validated(&prior, &dataset, args.method, &bar)?;
+    let held_out = Assessment::cross_validated(&prior, &dataset, &args.method, &bar)?;
     drop(bar);
     let report = Report::new(held_out, &dataset)?;
 

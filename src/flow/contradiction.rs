@@ -4,14 +4,14 @@ use cogflow_drivers::Sensor;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::terms::dot;
+use super::terms::peak;
 use super::{FlowState, PerSensor, Posterior, Triple};
 
 /// An expectation that is weaker than this cannot be contradicted.
 const FIRM_EXPECTATION: f64 = 0.5;
 
-/// A sensor objects when it makes agreement with the expected state this much less likely.
-const OBJECTION: f64 = 0.8;
+/// A sensor objects when it finds the expected state this much less likely than another.
+const OBJECTION: f64 = 0.6;
 
 /// The sensors, or one of them, show another state than difficulty and skill call for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -21,27 +21,33 @@ pub struct Contradiction {
     pub suspect: Option<Sensor>,
 }
 
-/// `views` holds what each working sensor would conclude alone, and `prior` what none would.
+/// `views` holds each working sensor's own odds on the states.
 pub(super) fn find(
-    expected: Triple,
+    expected: Posterior,
     verdict: Option<FlowState>,
     views: &PerSensor<Option<Triple>>,
-    prior: Triple,
 ) -> Option<Contradiction> {
-    let expectation = Posterior::from(expected);
-    let state = expectation.likeliest();
-    if expectation.of(state) < FIRM_EXPECTATION {
+    let state = expected.likeliest();
+    if expected.of(state) < FIRM_EXPECTATION {
         return None;
     }
-    let support = (views.entries()).filter_map(|(sensor, view)| {
-        Some((sensor, dot((*view)?, expected) / dot(prior, expected)))
-    });
-    let weakest = support.clone().min_by(|a, b| a.1.total_cmp(&b.1));
-    let suspect = weakest.and_then(|(suspect, own)| {
-        let others = support.filter(|&(sensor, _)| sensor != suspect);
-        let others: f64 = others.map(|(_, support)| support).product();
-        (own < OBJECTION && others > 1.0).then_some(suspect)
-    });
+    let index = state.load().index();
+    let views = views
+        .entries()
+        .filter_map(|(sensor, view)| Some((sensor, (*view)?)));
+    let others_agree = |suspect: Sensor| {
+        let others = views
+            .clone()
+            .filter(|&(sensor, _)| sensor != suspect)
+            .map(|(_, view)| view);
+        let joined = others.reduce(|a, b| [0, 1, 2].map(|i| a[i] * b[i]));
+        joined.is_some_and(|odds| peak(odds) == index)
+    };
+    let suspect = (views.clone())
+        .map(|(sensor, view)| (sensor, view[index] / view[peak(view)]))
+        .filter(|&(sensor, support)| support < OBJECTION && others_agree(sensor))
+        .min_by(|a, b| a.1.total_cmp(&b.1))
+        .map(|(sensor, _)| sensor);
     let differs = verdict.is_some_and(|verdict| verdict != state);
     (differs || suspect.is_some()).then_some(Contradiction { suspect })
 }

@@ -128,8 +128,10 @@ impl Estimator {
             load: observed.and(self.together.load()).map(Levels::from),
             influence: observed.map(|_| PerSensor::from_fn(influence)),
             advice: observed.map(|observed| self.expectation.advice(roles, observed)),
-            contradiction: expected
-                .and_then(|expected| contradiction::find(expected, verdict, &views, roles.prior)),
+            contradiction: expected.and_then(|expected| {
+                let voice = |sensor| Some(evidence.at_equal_voice(sensor, views[sensor]?));
+                contradiction::find(expected.into(), verdict, &PerSensor::from_fn(voice))
+            }),
             observation,
         }
     }

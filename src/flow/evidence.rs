@@ -15,6 +15,13 @@ const MAX_SCALES: f64 = 2.5;
 /// The width of the blur at a cut, as a share of the distance between the two cuts.
 const CUT_SOFTNESS: f64 = 0.125;
 
+/// The log odds against medium load outside its band. Without it, evidence that wavers between low
+/// and high would add up to flow.
+const MEDIUM_HANDICAP: f64 = 0.3;
+
+/// A little above the share of the most trusted sensor in the shipped model.
+const EQUAL_SHARE_PER_S: f64 = 0.3;
+
 /// No number in a model file may be larger, which keeps every sum and exponential finite.
 const LARGEST: f64 = 20.0;
 const SMALLEST_SPAN: f64 = 1e-4;
@@ -54,8 +61,7 @@ pub struct Score {
     pub terms: BTreeMap<Indicator, Term>,
 }
 
-/// A bell over a range of scores. Outside it, medium load is no likelier than its two neighbours'
-/// geometric mean, so evidence that is merely weak never speaks for flow.
+/// A bell over a range of scores, well above rest. Outside it, medium load is never the likeliest.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Band {
@@ -93,6 +99,18 @@ impl Evidence {
                 let share = score.share_per_s * quality * f64::from(observation.fresh[sensor]);
                 let logarithms = score.log_likelihoods(score.value(observation)?);
                 Some(logarithms.map(|logarithm| (share * logarithm).exp()))
+            }
+        }
+    }
+
+    /// The odds in a sensor's own view, had it been trusted as far as any other. A sensor that
+    /// barely moves the posterior can still be plainly at odds with the rest.
+    pub(super) fn at_equal_voice(&self, sensor: Sensor, view: Triple) -> Triple {
+        match self {
+            Self::Levels(_) => view,
+            Self::Scores(scores) => {
+                let share = scores[sensor].share_per_s.max(EQUAL_SHARE_PER_S / LARGEST);
+                view.map(|p| p.powf(EQUAL_SHARE_PER_S / share))
             }
         }
     }
@@ -174,11 +192,8 @@ impl Score {
             lead,
         } = self.medium;
         let bell = (-0.5 * ((score - centre) / width).powi(2)).exp();
-        [
-            -score / 2.0,
-            (centre.abs() / 2.0 + lead) * bell,
-            score / 2.0,
-        ]
+        let medium = (centre.abs() / 2.0 + lead + MEDIUM_HANDICAP) * bell - MEDIUM_HANDICAP;
+        [-score / 2.0, medium, score / 2.0]
     }
 }
 

@@ -4,8 +4,11 @@ use cogflow_drivers::Sensor;
 use cogflow_signals::Readings;
 use serde::{Deserialize, Serialize};
 
-/// Band powers and skin responses scatter by a factor of two between seconds, so they are averaged.
-const SHORT_MEMORY_S: f64 = 6.0;
+/// Band powers scatter by a factor of two between seconds, so they are averaged.
+const BAND_MEMORY_S: f64 = 6.0;
+
+/// Skin responses come seconds apart even under load, and the average must span a few.
+const RISE_MEMORY_S: f64 = 10.0;
 
 /// The paper averages activity over a whole task; a live estimate can only look a short way back.
 const ACTIVITY_MEMORY_S: f64 = 10.0;
@@ -43,19 +46,19 @@ macro_rules! indicator {
 
 const DEFINITIONS: &[Definition] = &[
     indicator!(Eeg, eeg.activity, ACTIVITY_MEMORY_S),
-    indicator!(Eeg, eeg.clean_delta, SHORT_MEMORY_S),
-    indicator!(Eeg, eeg.clean_theta, SHORT_MEMORY_S),
-    indicator!(Eeg, eeg.clean_alpha, SHORT_MEMORY_S),
-    indicator!(Eeg, eeg.clean_low_beta, SHORT_MEMORY_S),
-    indicator!(Eeg, eeg.clean_mid_beta, SHORT_MEMORY_S),
-    indicator!(Eeg, eeg.clean_high_beta, SHORT_MEMORY_S),
-    indicator!(Eeg, eeg.clean_low_gamma, SHORT_MEMORY_S),
+    indicator!(Eeg, eeg.clean_delta, BAND_MEMORY_S),
+    indicator!(Eeg, eeg.clean_theta, BAND_MEMORY_S),
+    indicator!(Eeg, eeg.clean_alpha, BAND_MEMORY_S),
+    indicator!(Eeg, eeg.clean_low_beta, BAND_MEMORY_S),
+    indicator!(Eeg, eeg.clean_mid_beta, BAND_MEMORY_S),
+    indicator!(Eeg, eeg.clean_high_beta, BAND_MEMORY_S),
+    indicator!(Eeg, eeg.clean_low_gamma, BAND_MEMORY_S),
     indicator!(Eeg, eeg.blinks_per_min, NO_MEMORY_S, BLINK_FLOOR_PER_MIN),
     indicator!(Gsr, gsr.level, NO_MEMORY_S),
     indicator!(
         Gsr,
         gsr.rise_percent_per_s,
-        SHORT_MEMORY_S,
+        RISE_MEMORY_S,
         RISE_FLOOR_PERCENT_PER_S
     ),
     indicator!(Ppg, ppg.heart_rate_bpm, NO_MEMORY_S),

@@ -53,7 +53,7 @@ impl Assessment {
     pub fn cross_validated(
         prior: &Model,
         dataset: &Dataset,
-        method: Method,
+        method: &Method,
         progress: &ProgressBar,
     ) -> anyhow::Result<Self> {
         let people = &dataset.people;

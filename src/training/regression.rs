@@ -14,16 +14,16 @@ pub struct Row {
     pub weight: f64,
 }
 
-/// The likeliest coefficients, given a prior of this `precision` about each of `prior`.
-pub fn fit(rows: &[Row], prior: &[f64], precision: f64, max_intercept: f64) -> Vec<f64> {
+/// The likeliest coefficients, given a prior of each one's precision about each of `prior`.
+pub fn fit(rows: &[Row], prior: &[f64], precisions: &[f64], max_intercept: f64) -> Vec<f64> {
     let mut coefficients = prior.to_vec();
     let score = |row: &Row| row.inputs.iter().zip(prior).map(|(x, c)| x * c).sum();
     let mut scores: Vec<f64> = rows.iter().map(score).collect();
     for _ in 0..MAX_SWEEPS {
         let mut largest_step = 0.0_f64;
         for (index, coefficient) in coefficients.iter_mut().enumerate() {
-            let mut slope = precision * (prior[index] - *coefficient);
-            let mut curvature = precision;
+            let mut slope = precisions[index] * (prior[index] - *coefficient);
+            let mut curvature = precisions[index];
             for (row, &score) in rows.iter().zip(&scores) {
                 let (input, p) = (row.inputs[index], logistic(score));
                 slope += row.weight * input * (row.target - p);
@@ -66,7 +66,7 @@ mod tests {
 
     #[test]
     fn a_weak_prior_gives_way_to_the_data() {
-        let fitted = fit(&rows(), &[0.0, -1.0], 1e-6, f64::INFINITY);
+        let fitted = fit(&rows(), &[0.0, -1.0], &[1e-6; 2], f64::INFINITY);
         assert!(
             (fitted[0] - 0.5).abs() < 0.01 && (fitted[1] - 2.0).abs() < 0.01,
             "{fitted:?}"
@@ -75,11 +75,11 @@ mod tests {
 
     #[test]
     fn a_firm_prior_holds() {
-        assert!((fit(&rows(), &[0.0, -1.0], 1e3, f64::INFINITY)[1] + 1.0).abs() < 0.01);
+        assert!((fit(&rows(), &[0.0, -1.0], &[1e3; 2], f64::INFINITY)[1] + 1.0).abs() < 0.01);
     }
 
     #[test]
     fn the_intercept_stays_under_its_ceiling() {
-        assert!((fit(&rows(), &[0.0, 0.0], 1e-6, -0.3)[0] + 0.3).abs() < 1e-9);
+        assert!((fit(&rows(), &[0.0, 0.0], &[1e-6; 2], -0.3)[0] + 0.3).abs() < 1e-9);
     }
 }

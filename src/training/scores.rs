@@ -5,7 +5,7 @@ use cogflow_drivers::Sensor;
 use super::regression::{self, Row, logistic};
 use super::tally::Tally;
 use super::{Person, rounded, shrunk_mean};
-use crate::flow::{Band, Evidence, Level, Model, Observation, PerSensor, Score, Term};
+use crate::flow::{Band, Evidence, Indicator, Level, Model, Observation, PerSensor, Score, Term};
 
 /// Neighbouring seconds share most of their windows, so the regression takes one in this many.
 const STRIDE: usize = 4;
@@ -20,8 +20,8 @@ const MIN_PRECISION: f64 = 0.05;
 const MAX_REST_SCORE: f64 = -0.3;
 
 /// Rest lies at least this many of its widths below the band of medium load.
-const REST_CLEARANCE: f64 = 2.5;
-const MIN_BAND_WIDTH: f64 = 0.3;
+const REST_CLEARANCE: f64 = 3.0;
+const MIN_BAND_WIDTH: f64 = 0.1;
 
 /// The factors by which a setting of the filter may move in one fit. The first wins a tie.
 const FACTORS: [f64; 7] = [1.0, 0.8, 1.25, 0.64, 1.56, 0.4, 2.0];
@@ -41,6 +41,7 @@ pub fn fit(
     prior: &PerSensor<Score>,
     people: &[&Person],
     prior_weight: f64,
+    held: &[Indicator],
 ) -> PerSensor<Score> {
     let recordings = || people.iter().flat_map(|person| &person.recordings);
     let loaded = recordings()
@@ -53,6 +54,7 @@ pub fn fit(
             &prior[sensor],
             &examples[sensor],
             prior_weight,
+            held,
             zero_is_rest,
         )
     });
@@ -103,7 +105,13 @@ fn examples<'a>(score: &Score, people: &[&'a Person]) -> Vec<Example<'a>> {
     examples
 }
 
-fn fit_score(prior: &Score, examples: &[Example], prior_weight: f64, zero_is_rest: bool) -> Score {
+fn fit_score(
+    prior: &Score,
+    examples: &[Example],
+    prior_weight: f64,
+    held: &[Indicator],
+    zero_is_rest: bool,
+) -> Score {
     let mut score = prior.clone();
     if examples.is_empty() {
         return score;
@@ -135,21 +143,30 @@ fn fit_score(prior: &Score, examples: &[Example], prior_weight: f64, zero_is_res
         }
     };
     let rows: Vec<_> = examples.iter().map(row).collect();
-    let mut start = vec![prior.offset - shift(prior)];
+    let mut start = vec![at_rest(prior)];
     start.extend(prior.terms.values().map(|term| term.weight));
     let precision = (PRECISION_PER_PERSON * prior_weight).max(MIN_PRECISION);
+    let mut precisions = vec![precision];
+    let firmness = |feature| {
+        if held.contains(feature) {
+            f64::MAX
+        } else {
+            precision
+        }
+    };
+    precisions.extend(prior.terms.keys().map(firmness));
     let ceiling = if zero_is_rest {
         MAX_REST_SCORE
     } else {
         f64::INFINITY
     };
-    let fitted = regression::fit(&rows, &start, precision, ceiling);
+    let fitted = regression::fit(&rows, &start, &precisions, ceiling);
 
     for (term, &weight) in score.terms.values_mut().zip(&fitted[1..]) {
         term.weight = rounded(weight);
     }
     score.offset = rounded(fitted[0] + shift(&score));
-    score.medium = fit_band(&score, fitted[0], examples, prior_weight);
+    score.medium = fit_band(prior, &score, examples, prior_weight);
     score
 }
 
@@ -162,21 +179,29 @@ fn shift(score: &Score) -> f64 {
         .sum()
 }
 
-/// Follows the scores of the seconds in flow. Without any, the band stays where theory put it.
-fn fit_band(score: &Score, at_rest: f64, examples: &[Example], prior_weight: f64) -> Band {
+fn at_rest(score: &Score) -> f64 {
+    score.offset - shift(score)
+}
+
+/// Follows the scores of the seconds in flow. Without any, the band stays at the same changes in
+/// the features, which under new weights give other scores.
+fn fit_band(prior: &Score, score: &Score, examples: &[Example], prior_weight: f64) -> Band {
+    let reach = |score: &Score| {
+        let weights = score.terms.values().map(|term| term.weight.abs());
+        weights.sum::<f64>().max(MIN_BAND_WIDTH)
+    };
+    let (rest, stretch) = (at_rest(score), reach(score) / reach(prior));
+    let centre = rest + stretch * (prior.medium.centre - at_rest(prior));
+    let width = stretch * prior.medium.width;
+
     let in_flow = examples
         .iter()
         .filter(|example| example.target == Level::Medium);
     let values: Vec<_> = in_flow
         .filter_map(|e| Some((e.weight, score.value(e.observation)?)))
         .collect();
-    let Band {
-        centre,
-        width,
-        lead,
-    } = score.medium;
     let centre = shrunk_mean((prior_weight, centre), values.iter().copied());
-    let centre = centre.max(at_rest + REST_CLEARANCE * MIN_BAND_WIDTH);
+    let centre = centre.max(rest + REST_CLEARANCE * MIN_BAND_WIDTH);
     let squares = values
         .iter()
         .map(|&(weight, value)| (weight, (value - centre).powi(2)));
@@ -185,10 +210,10 @@ fn fit_band(score: &Score, at_rest: f64, examples: &[Example], prior_weight: f64
         centre: rounded(centre),
         width: rounded(
             width
-                .min((centre - at_rest) / REST_CLEARANCE)
+                .min((centre - rest) / REST_CLEARANCE)
                 .max(MIN_BAND_WIDTH),
         ),
-        lead,
+        lead: prior.medium.lead,
     }
 }
 
