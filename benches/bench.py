@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -37,7 +37,7 @@ class Bench:
     def paper_network(self) -> Path:
         """The `paper` model's network, in a file that pyAgrum reads."""
         path = self.folder() / "paper.bif"
-        finish(self.cogflow, "network", "--model", "paper", "-o", path)
+        finish(self.cogflow, "network", "--model", "paper", "--format", "bif", stdout=path)
         return path
 
     def record(self, seconds: int, *options: Word) -> Path:
@@ -54,20 +54,17 @@ class Bench:
             wait_until((folder / "cogflow.toml").exists)
             yield folder, process
 
-    @contextmanager
-    def daemon(self, folder: Path) -> Iterator[subprocess.Popen[bytes]]:
-        """The daemon on the config in `folder`, once its socket is there."""
-        with running(self.cogflow, "run", "--config", folder / "cogflow.toml") as process:
-            wait_until((folder / "cogflow.sock").exists)
-            yield process
+    def daemon(self, folder: Path) -> AbstractContextManager[subprocess.Popen[bytes]]:
+        """The daemon on the config in `folder`."""
+        return running(self.cogflow, "run", "--config", folder / "cogflow.toml")
 
 
 class Connection:
-    """A client of the daemon that runs in `folder`."""
+    """A client of the daemon that runs in `folder`, once that listens."""
 
     def __init__(self, folder: Path) -> None:
         self.socket = socket.socket(socket.AF_UNIX)
-        self.socket.connect(str(folder / "cogflow.sock"))
+        wait_until(lambda: self.socket.connect_ex(str(folder / "cogflow.sock")) == 0)
         self.lines = self.socket.makefile("rb")
 
     def next(self, kind: str) -> Message:

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ..bench import Bench, Connection, Word, figure, finish, row, running, wait_until
+from ..bench import Bench, Connection, Word, figure, finish, row, running
 from .latency import RATE_HZ, packet
 
 AUDIO_HZ = 48000
@@ -107,7 +107,6 @@ def summary_us(bench: Bench, session: Path) -> float:
     with running(
         bench.cogflow, "replay", session, "--socket", folder / "cogflow.sock", "--speed", 4000
     ):
-        wait_until((folder / "cogflow.sock").exists)
         connection = Connection(folder)
         connection.request("subscribe", topics=[])
         # The replay ends by closing the connection or refusing.
@@ -121,12 +120,9 @@ def summary_us(bench: Bench, session: Path) -> float:
 def training(bench: Bench) -> None:
     """A column for 20 sessions and one for 200, each of 210 s and another person."""
     studies = [bench.record(210, "--stations", n) for n in (20, max(20, bench.scaled(200)))]
-    trainings: list[list[Word]] = [
-        [bench.cogflow, "train", study, "--simulated", "-o", study.parent / "model"]
-        for study in studies
-    ]
-    costs("`train`", *trainings)
-    costs("`evaluate`", *([bench.cogflow, "evaluate", study, "--simulated"] for study in studies))
+    for command in ("train", "evaluate"):
+        runs: list[list[Word]] = [[bench.cogflow, command, s, "--allow-simulated"] for s in studies]
+        costs(f"`{command}`", *runs)
 
 
 def requests(bench: Bench) -> None:

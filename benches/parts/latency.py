@@ -41,8 +41,10 @@ def headset(master: int, written_ns: Any) -> None:
         os.write(master, data)
 
 
-def inlet(name: str) -> pylsl.StreamInlet:
-    return pylsl.StreamInlet(pylsl.resolve_byprop("name", name, timeout=PATIENCE_S)[0])
+def inlet(name: str, stack: ExitStack) -> pylsl.StreamInlet:
+    stream = pylsl.StreamInlet(pylsl.resolve_byprop("name", name, timeout=PATIENCE_S)[0])
+    stack.callback(stream.close_stream)
+    return stream
 
 
 Receiver = Callable[[], list[float]]
@@ -62,7 +64,7 @@ def through_cogflow(bench: Bench, port: str, stack: ExitStack) -> Receiver:
 
 def through_peer(_bench: Bench, port: str, stack: ExitStack) -> Receiver:
     stack.enter_context(running(*peer("relay"), port))
-    stream = inlet("relay")
+    stream = inlet("relay", stack)
     return lambda: stream.pull_sample()[0]
 
 
@@ -111,7 +113,7 @@ def posterior(bench: Bench) -> None:
         devices: list[Path] = [other_folder / f"desk-1.{name}" for name in ("eeg", "gsr", "ppg")]
         first_due = math.ceil(time.time()) + (state["t"] + 0.5) % 1
         stack.enter_context(running(*peer("live"), bench.paper_network(), *devices, first_due))
-        stream = inlet("live")
+        stream = inlet("live", stack)
         stream.pull_sample()
         connection = Connection(folder)
         connection.next("state")
