@@ -6,7 +6,7 @@ use anyhow::ensure;
 use cogflow_drivers::Sensor;
 use serde::{Deserialize, Serialize};
 
-use super::terms::doubted;
+use super::terms::{doubted, peak};
 use super::{Indicator, Observation, PerSensor, Triple};
 
 /// A change this many times the usual one says no more than that; it may well be an artefact.
@@ -21,6 +21,9 @@ const MEDIUM_HANDICAP: f64 = 0.3;
 
 /// A little above the share of the most trusted sensor in the shipped model.
 const EQUAL_SHARE_PER_S: f64 = 0.3;
+
+/// One sensor is never surer than 55 to 1, since it may be showing something other than load.
+const MAX_LOG_ODDS: f64 = 4.0;
 
 /// No number in a model file may be larger, which keeps every sum and exponential finite.
 const LARGEST: f64 = 20.0;
@@ -98,7 +101,8 @@ impl Evidence {
                 let score = &scores[sensor];
                 let share = score.share_per_s * quality * f64::from(observation.fresh[sensor]);
                 let logarithms = score.log_likelihoods(score.value(observation)?);
-                Some(logarithms.map(|logarithm| (share * logarithm).exp()))
+                let best = logarithms[peak(logarithms)];
+                Some(logarithms.map(|own| (share * (own - best).max(-MAX_LOG_ODDS)).exp()))
             }
         }
     }
@@ -182,7 +186,7 @@ impl Score {
             Some(term.weight * (term.scaled(observation.change(feature)?) - term.neutral))
         });
         let sum = parts.reduce(|sum, part| sum + part)?;
-        Some((self.offset + sum).clamp(-LARGEST, LARGEST))
+        Some(self.offset + sum)
     }
 
     fn log_likelihoods(&self, score: f64) -> Triple {

@@ -1,7 +1,5 @@
 //! What difficulty and skill lead one to expect, and what to do about the difference.
 
-use std::cmp::Ordering;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -15,10 +13,10 @@ const SKILL_DRIFT: f64 = 0.05;
 
 /// How much of the belief about skill advice sets aside, so that clear signs of strain or boredom
 /// outweigh a skill that was stated.
-const ADVICE_SKILL_DOUBT: f64 = 0.6;
+const ADVICE_SKILL_DOUBT: f64 = 0.8;
 
-/// How much likelier another difficulty must make flow before a change is advised.
-const ADVICE_MARGIN: f64 = 0.15;
+/// How much likelier flow must be at the easier or the harder levels before a change is advised.
+const ADVICE_MARGIN: f64 = 0.1;
 
 /// What to do with the difficulty.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -74,13 +72,14 @@ impl Expectation {
         let given = [0, 1, 2].map(|state| normalised([0, 1, 2].map(|s| prior[s] * rows[s][state])));
         let skill = [0, 1, 2].map(|skill| dot(observed, given.map(|belief| belief[skill])));
 
-        let mut flow = Level::ALL.map(|level| desired(roles, level, skill)[Level::Medium.index()]);
-        flow[current.index()] += ADVICE_MARGIN;
-        match peak(flow).cmp(&current.index()) {
-            Ordering::Greater => Advice::Raise,
-            Ordering::Equal => Advice::Keep,
-            Ordering::Less => Advice::Lower,
-        }
+        let flow = Level::ALL.map(|level| desired(roles, level, skill)[Level::Medium.index()]);
+        let (easier, others) = flow.split_at(current.index());
+        let chances = [
+            others[0] + ADVICE_MARGIN,
+            easier.iter().sum(),
+            others[1..].iter().sum(),
+        ];
+        [Advice::Keep, Advice::Lower, Advice::Raise][peak(chances)]
     }
 }
 

@@ -24,7 +24,7 @@ struct Definition {
     /// The feature's name in the `state` message.
     name: &'static str,
     sensor: Sensor,
-    /// The time constant of the average that is compared with the baseline.
+    /// The time constant of the average that stands for it, in the baseline and afterwards.
     memory_s: f64,
     /// The feature, with any floor added. Models see the logarithm.
     read: fn(&Readings) -> Option<f64>,

@@ -134,8 +134,9 @@ impl Calibration {
         ] {
             let mut values = Values::default();
             for indicator in Indicator::of(sensor) {
-                values[indicator.0] = usable.and_then(|_| indicator.read(readings));
-                self.averages[indicator.0].advance(values[indicator.0], indicator.memory_s());
+                let value = usable.and_then(|_| indicator.read(readings));
+                values[indicator.0] =
+                    self.averages[indicator.0].advance(value, indicator.memory_s());
             }
             let Some((quality, fresh)) = usable else {
                 continue;
@@ -150,8 +151,8 @@ impl Calibration {
             observation.quality[sensor] = Some(quality);
             observation.fresh[sensor] = fresh;
             for Indicator(index) in Indicator::of(sensor) {
-                let rest = values[index].and(self.rest[index]);
-                observation.changes[index] = rest.map(|rest| self.averages[index].mean - rest);
+                let pair = values[index].zip(self.rest[index]);
+                observation.changes[index] = pair.map(|(value, rest)| value - rest);
             }
         }
         if observation.is_usable() {
@@ -175,11 +176,12 @@ struct FadingMean {
 }
 
 impl FadingMean {
-    fn advance(&mut self, value: Option<f64>, memory_s: f64) {
+    /// The mean with `value` in it; none without one.
+    fn advance(&mut self, value: Option<f64>, memory_s: f64) -> Option<f64> {
         self.weight *= 1.0 - 1.0 / memory_s;
-        if let Some(value) = value {
-            self.weight += 1.0;
-            self.mean += (value - self.mean) / self.weight;
-        }
+        let value = value?;
+        self.weight += 1.0;
+        self.mean += (value - self.mean) / self.weight;
+        Some(self.mean)
     }
 }
