@@ -28,8 +28,11 @@ def running(command: Sequence[str | Path], **options: Any) -> Iterator[subproces
     with subprocess.Popen(command, **options) as process:
         try:
             yield process
-        finally:
-            process.terminate()
+        except BaseException:
+            # A daemon on a full disk would wait for space.
+            process.kill()
+            raise
+        process.terminate()
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import jsonschema
 import pytest
-from live import Client, eventually, running, simulated
+from live import PATIENCE_S, Client, eventually, running, simulated
 from mcap.reader import make_reader
 
 ROOT = Path(__file__).parent.parent
@@ -91,7 +91,10 @@ def test_units_pass_systemd_analyze(cogflow, tmp_path, folder):
         env={**os.environ, "XDG_RUNTIME_DIR": str(tmp_path)},
     )
     # It only warns of unknown keys.
-    assert (result.returncode, [line for line in result.stderr.splitlines() if "cogflow" in line]) == (0, [])
+    assert (
+        result.returncode,
+        [line for line in result.stderr.splitlines() if "cogflow" in line],
+    ) == (0, [])
 
 
 @pytest.mark.parametrize(
@@ -114,7 +117,9 @@ def test_another_user_gets_only_what_the_config_grants(cogflow, access, codes):
         folder = Path(name)
         folder.chmod(0o755)
         config = folder / "c.toml"
-        config.write_text(f"socket = 's'\ndata_dir = 'd'\n[access]\n{access}\n[[station]]\nname = 'a'")
+        config.write_text(
+            f"socket = 's'\ndata_dir = 'd'\n[access]\n{access}\n[[station]]\nname = 'a'"
+        )
         with running([cogflow, "run", "--config", config]):
             Client(folder / "s").wait_for("hello")
             netcat = subprocess.run(
@@ -126,6 +131,7 @@ def test_another_user_gets_only_what_the_config_grants(cogflow, access, codes):
                 group=NOBODY,
                 extra_groups=[],
                 start_new_session=True,
+                timeout=PATIENCE_S,
             )
     assert [json.loads(line).get("code") for line in netcat.stdout.splitlines()] == codes
     assert codes or "Permission denied" in netcat.stderr
@@ -135,17 +141,26 @@ def test_a_session_on_a_nearly_full_then_full_disk_says_so_and_survives(cogflow,
     disk = tmp_path / "disk"
     disk.mkdir()
     mount_and_run = 'mount -t tmpfs -o size=1m tmpfs "$0" && exec "$@"'
-    run = [cogflow, "run", "--eeg", tmp_path / "eeg", "--socket", tmp_path / "s", "--data-dir", disk]
+    run = [
+        cogflow,
+        "run",
+        "--eeg",
+        tmp_path / "eeg",
+        "--socket",
+        tmp_path / "s",
+        "--data-dir",
+        disk,
+    ]
     with running(["unshare", "--mount", "sh", "-c", mount_and_run, disk, *run]) as daemon:
         inside = Path(f"/proc/{daemon.pid}/root{disk}")
         client = Client(tmp_path / "s")
         assert "nearly full" in client.request("start_session", participant="P1")["warning"]
         with pytest.raises(OSError, match="No space"):
             (inside / "filler").write_bytes(bytes(2_000_000))
-        reply = client.request("start_session", participant="P2")
-        assert "No space" in reply["warning"]
+        assert "free some space" in client.request("start_session", participant="P2")["warning"]
         client.request("mark", label="while full")
-        client.wait_for("state", lambda state: state["recording"] == "buffering")
+        state = client.wait_for("state", lambda state: state["recording"] == "buffering")
+        assert "No space" in state["warning"]
         (inside / "filler").unlink()
         client.wait_for("state", lambda state: state["recording"] == "on")
         client.request("stop_session")

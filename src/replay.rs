@@ -69,13 +69,13 @@ pub async fn serve(playback: Playback, socket: &Path, speed: f64) -> anyhow::Res
         calls,
         history: History::default(),
     };
-    let played = async {
+    let to_the_end = async {
         tokio::task::spawn_blocking(move || player.play(speed)).await??;
         hub.drain(FAREWELL).await;
         Ok(())
     };
     let outcome = tokio::select! {
-        outcome = played => outcome,
+        outcome = to_the_end => outcome,
         _ = interrupt.recv() => Ok(()),
         _ = terminate.recv() => Ok(()),
     };

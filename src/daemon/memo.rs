@@ -90,7 +90,7 @@ impl MemoKeeper {
             stations: remembered.clone(),
         };
         let memo = Arc::new(Mutex::new(memo));
-        let (changed, changes) = crossbeam_channel::bounded(1);
+        let (changed, wakes) = crossbeam_channel::bounded(1);
         let keeper = Self {
             memo: memo.clone(),
             changed,
@@ -98,7 +98,7 @@ impl MemoKeeper {
         let thread = super::spawn("memo", move || {
             let mut is_current = false;
             loop {
-                match changes.recv_timeout(HEARTBEAT) {
+                match wakes.recv_timeout(HEARTBEAT) {
                     Err(RecvTimeoutError::Disconnected) => break,
                     Err(RecvTimeoutError::Timeout) if is_current => {
                         is_current = File::open(&path)

@@ -24,9 +24,9 @@ pub(super) struct Reader {
 
 impl Reader {
     pub fn open(path: &Path) -> anyhow::Result<Self> {
-        let (header, chunks) = read_header(path)
+        let (header, chunks, skipped) = read_header(path)
             .with_context(|| format!("cannot read the session {}", path.display()))?;
-        Ok(Self {
+        let mut reader = Self {
             last_log_time: header.timeline.origin_unix_ns,
             header,
             losses: Vec::new(),
@@ -34,7 +34,13 @@ impl Reader {
             chunks,
             messages: Vec::new().into_iter(),
             has_ended: false,
-        })
+        };
+        if skipped > 0 {
+            reader.report_loss(format!(
+                "skipped {skipped} damaged bytes at the start, which held no data"
+            ));
+        }
+        Ok(reader)
     }
 
     pub fn next(&mut self) -> anyhow::Result<Option<Record>> {
@@ -102,8 +108,8 @@ impl Reader {
     }
 }
 
-/// The header, and the chunks after it.
-pub(super) fn read_header(path: &Path) -> anyhow::Result<(Header, Chunks)> {
+/// The header, the chunks after it, and the number of damaged bytes before it.
+pub(super) fn read_header(path: &Path) -> anyhow::Result<(Header, Chunks, u64)> {
     let mut file = File::open(path)?;
     let mut magic = Vec::new();
     file.by_ref()
@@ -116,7 +122,7 @@ pub(super) fn read_header(path: &Path) -> anyhow::Result<(Header, Chunks)> {
         && let [(message, json)] = &chunk.messages[..]
         && message.channel_id == Topic::Header.id()
     {
-        return Ok((Header::parse(json)?, chunks));
+        return Ok((Header::parse(json)?, chunks, chunk.skipped));
     }
     ensure!(
         mcap::MAGIC.starts_with(&magic),

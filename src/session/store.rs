@@ -27,7 +27,7 @@ pub struct Entry {
 impl Entry {
     /// Reads the start of a session.
     pub fn open(path: &Path) -> anyhow::Result<Self> {
-        let (header, _) = read_header(path)
+        let (header, ..) = read_header(path)
             .with_context(|| format!("cannot read the session {}", path.display()))?;
         Ok(Self {
             path: path.to_owned(),

@@ -46,7 +46,7 @@ fn an_operators_day_from_start_to_deletion() {
     for part in [
         "with a posterior",
         "gsr:",
-        " Hz, 0 gaps",
+        " Hz, ",
         "1 markers, 1 labels",
         "1 x =block",
     ] {

@@ -32,7 +32,7 @@ pub async fn send(args: &Args, command: Command) -> anyhow::Result<()> {
             )?;
         }
         Details::Status(status) => {
-            writeln!(stdout(), "{}", serde_json::to_string_pretty(&status)?)?
+            writeln!(stdout(), "{}", serde_json::to_string_pretty(&status)?)?;
         }
         _ => {}
     }

@@ -13,7 +13,7 @@ pub use daemon::Daemon;
 pub use pty::Pty;
 
 /// Far above any real wait, so that a busy machine fails no test; it only ends a hung one.
-pub const PATIENCE: Duration = Duration::from_secs(120);
+pub const PATIENCE: Duration = Duration::from_mins(2);
 
 pub fn cogflow() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_cogflow"));
