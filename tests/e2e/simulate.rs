@@ -159,7 +159,7 @@ fn both_models_read_the_simulated_states() {
 
 #[test]
 fn the_shipped_scenarios_lose_the_headset_and_get_it_back() {
-    for (scenario, seconds, gone_at) in [("demo", "100", 87), ("headset-drops", "190", 170)] {
+    for (scenario, seconds, gone_at) in [("demo", "115", 102), ("headset-drops", "190", 170)] {
         let path = format!("config/scenarios/{scenario}.toml");
         let states = replayed(path.as_ref(), seconds, "default");
         assert_eq!(states[gone_at]["features"]["eeg"], Value::Null);

@@ -6,9 +6,9 @@ use super::{Chance, Lag, Recurrence, Span, bell};
 
 /// Frequency in Hz and amplitude in µV of theta, alpha and beta.
 const RHYTHMS: [(f64, Span); 3] = [
-    (5.8, Span(6.0, 15.0)),
-    (10.0, Span(12.0, 7.0)),
-    (17.5, Span(3.0, 6.0)),
+    (5.8, Span(6.0, 18.0)),
+    (10.0, Span(12.0, 8.0)),
+    (17.5, Span(3.0, 30.0)),
 ];
 /// Radians that a rhythm's phase wanders per sample, which widens its line to about half a hertz.
 const PHASE_WANDER: f64 = 0.06;
