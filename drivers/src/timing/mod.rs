@@ -14,6 +14,8 @@ use crate::{Contact, Moment, Output, Stats};
 
 /// Keeps times apart even as Unix seconds in an `f64`.
 const SMALLEST_STEP_S: f64 = 1e-6;
+/// The most events that a timeline holds back, whatever a device sends.
+const MAX_HELD: usize = 8192;
 
 pub trait Timeline: Send {
     /// Takes the events of one read, which came at `now`.

@@ -156,13 +156,13 @@ fn a_board_that_prints_slowly_gets_its_own_rate() {
     for line in 0..40 {
         link.receive(f64::from(line) * 0.25, b"5.0\r\n");
     }
-    let rates = link
-        .outputs
-        .iter()
-        .filter(|output| matches!(output, Output::Segment { .. }));
-    let expected = [20.0, 4.0].map(|rate_hz| Output::Segment { rate_hz });
-    assert!(rates.eq(&expected));
-    assert!((link.segments()[1].last().unwrap() - 9.75).abs() < 1e-9);
+    assert!(link.outputs.contains(&Output::Segment { rate_hz: 4.0 }));
+    assert_eq!(link.segment_lengths(), [39]);
+    for (line, time) in (1..).zip(&link.segments()[0]) {
+        assert!((time - f64::from(line) * 0.25).abs() < 1e-9);
+    }
+    link.receive(12.0, b"5.0\r\n");
+    assert_eq!(link.segment_lengths(), [39, 1]);
 }
 
 /// A strap that notifies once a second with the intervals since, except in the `lost` seconds.

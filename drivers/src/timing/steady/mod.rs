@@ -9,7 +9,7 @@ mod stamp;
 
 use self::count::Count;
 use self::stamp::Stamper;
-use super::{Ledger, Timeline, count_slots};
+use super::{Ledger, MAX_HELD, Timeline, count_slots};
 use crate::driver::{Event, Pace};
 
 /// Falling behind by more than this from one read to the next is not jitter: healthy links
@@ -20,8 +20,6 @@ const PATIENCE_S: f64 = 0.5;
 const PROGRESS_S: f64 = 0.05;
 /// No link buffers this much, so it is a gap whatever follows, and no wait lasts longer.
 const HOPELESS_S: f64 = 5.0;
-/// Bounds what is held from a device that sends reports but no samples.
-const MAX_HELD: usize = 8192;
 
 pub struct Steady {
     stamper: Stamper,
