@@ -135,6 +135,17 @@ impl Dialogue for Listen {
     fn step(&mut self, _: &Heard, _: &mut Vec<Action>) {}
 }
 
+impl Timing {
+    /// A sample clock, with no count to check it by.
+    pub const fn steady(rate_hz: f64) -> Self {
+        Self::Steady(Pace {
+            rate_hz,
+            cycle: None,
+            age_s: 0.0,
+        })
+    }
+}
+
 impl Event {
     /// Whether it stands for one tick of the sample clock.
     pub fn is_slot(&self) -> bool {

@@ -10,6 +10,7 @@ mod tone;
 mod wire;
 
 use std::task::{Context, Poll};
+use std::time::Duration;
 
 pub use audio::Audio;
 pub use ble::{Gatt, scan, short_uuid};
@@ -91,6 +92,24 @@ impl Link {
             Self::Rfcomm | Self::Ble(_) => text.to_uppercase(),
             Self::Audio(Audio::Command) => options.words(self.key()).unwrap_or_default().join(" "),
             _ => text.to_owned(),
+        }
+    }
+
+    /// The pause after a failure. A port that comes back is in use well within 2 s; a try that
+    /// starts a process or uses the radio costs more.
+    pub fn retry_time(&self) -> Duration {
+        Duration::from_millis(match self {
+            Self::Serial | Self::Hid { .. } | Self::Audio(Audio::Pcm) => 500,
+            Self::Audio(_) => 1000,
+            Self::Rfcomm | Self::Ble(_) => 1500,
+        })
+    }
+
+    /// How long a dropped connection takes to let go of its device.
+    pub fn closing_time(&self) -> Duration {
+        match self {
+            Self::Serial | Self::Hid { .. } => Duration::ZERO,
+            Self::Rfcomm | Self::Ble(_) | Self::Audio(_) => self.retry_time(),
         }
     }
 

@@ -65,6 +65,10 @@ impl Host {
         }
     }
 
+    pub fn reopen(&mut self) {
+        self.heard.opened = true;
+    }
+
     pub fn baud(&self) -> u32 {
         self.line.map_or(0, |line| line.baud)
     }

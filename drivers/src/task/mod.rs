@@ -17,8 +17,6 @@ use crate::driver::{Action, Dialogue, Heard, Route};
 use crate::link::{self, Connection, Link, LinkError};
 use crate::{DeviceConfig, Format, Health, Input, Moment, Output, Stats};
 
-/// Short enough that a port which comes back is in use well within 2 s.
-const RETRY: Duration = Duration::from_millis(500);
 /// How often the dialogue gets a step when no read gives it one, while data comes and while not.
 const STREAMING_TICK_S: f64 = 0.5;
 const SEARCHING_TICK_S: f64 = 0.1;
@@ -53,13 +51,14 @@ pub async fn run(device: DeviceConfig, epoch: watch::Receiver<u64>, sink: impl S
             Err(error) => Err(error),
         };
         reporter.closed();
-        if let Err(LinkError(advice)) = outcome {
-            reporter.set_health(Health::Disconnected { advice });
-            reporter.during(sleep(RETRY)).await;
-        } else if links[0].gatt().is_some() {
-            // The disconnect is still on its way to BlueZ.
-            reporter.during(sleep(RETRY)).await;
-        }
+        let pause = match outcome {
+            Ok(()) => links[0].closing_time(),
+            Err(LinkError(advice)) => {
+                reporter.set_health(Health::Disconnected { advice });
+                links[0].retry_time()
+            }
+        };
+        reporter.during(sleep(pause)).await;
     }
 }
 

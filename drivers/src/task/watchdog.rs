@@ -9,8 +9,10 @@ const STALL_S: f64 = 1.9;
 const STUCK_S: f64 = 6.0;
 /// One that has not is most likely waiting for its device to be switched on.
 const NEVER_WORKED_S: f64 = 30.0;
-/// A cut frame, or the reply to a command, is not yet junk.
-const JUNK_BYTES: usize = 16;
+/// A glitch on the line is not yet junk, nor are bytes that a decoder may still be weighing.
+const JUNK_BYTES: usize = 8;
+const JUNK_S: f64 = 0.5;
+const LONGEST_FRAME: usize = 256;
 /// Samples are counted over this long, and under [`SLOW_SHARE`] of the nominal rate they belong
 /// to some other device, whose spectrum would be read wrongly.
 const RATE_CHECK_S: f64 = 10.0;
@@ -24,6 +26,7 @@ pub struct Watchdog {
     has_worked: bool,
     bytes_at: f64,
     junk_bytes: usize,
+    junk_since: f64,
     notice: Option<(&'static str, f64)>,
     counting_since: f64,
     slots: usize,
@@ -54,6 +57,7 @@ impl Watchdog {
             has_worked: false,
             bytes_at: now,
             junk_bytes: 0,
+            junk_since: now,
             notice: None,
             counting_since: now,
             slots: 0,
@@ -68,6 +72,9 @@ impl Watchdog {
             (self.data_at, self.has_worked) = (now, true);
             (self.junk_bytes, self.notice) = (0, None);
         } else if events.iter().all(|event| *event == Event::Damage) {
+            if self.junk_bytes == 0 {
+                self.junk_since = now;
+            }
             self.junk_bytes = self.junk_bytes.saturating_add(bytes);
         }
         for event in events {
@@ -85,9 +92,14 @@ impl Watchdog {
                 None => Verdict::Waiting,
             };
         }
+        let is_junk = self.junk_bytes > JUNK_BYTES && now - self.junk_since >= JUNK_S;
+        // A device that has worked may have been switched off in the middle of a frame.
+        let is_excused = self.has_worked
+            && self.bytes_at - self.junk_since < JUNK_S
+            && self.junk_bytes < LONGEST_FRAME;
         match self.notice {
             Some((advice, _)) => Verdict::Explained(advice),
-            None if self.junk_bytes > JUNK_BYTES && now - self.bytes_at < STALL_S => Verdict::Junk,
+            None if is_junk && !is_excused => Verdict::Junk,
             None => Verdict::Silent,
         }
     }
@@ -158,11 +170,16 @@ mod tests {
     }
 
     #[test]
-    fn junk_is_blamed_only_while_it_comes() {
+    fn junk_is_told_from_a_slow_start_and_from_a_cut_frame() {
         let mut watchdog = headset();
-        watchdog.on_read(3.0, 100, &[]);
-        assert_eq!(watchdog.verdict(3.0), Verdict::Junk);
-        assert_eq!(watchdog.verdict(6.0), Verdict::Silent);
+        watchdog.on_read(3.0, 30, &[]);
+        assert_eq!(watchdog.verdict(3.1), Verdict::Silent);
+        assert_eq!(watchdog.verdict(4.0), Verdict::Junk);
+        watchdog.on_read(5.0, 8, &SAMPLES[..1]);
+        watchdog.on_read(5.1, 30, &[]);
+        assert_eq!(watchdog.verdict(8.0), Verdict::Silent);
+        watchdog.on_read(9.0, 30, &[]);
+        assert_eq!(watchdog.verdict(9.0), Verdict::Junk);
     }
 
     #[test]

@@ -11,7 +11,7 @@ use cogflow_drivers::esense::frequency_for;
 use cogflow_drivers::{Contact, InputEvent, Output};
 use rustix::fs::{CWD, Mode, mkfifoat};
 
-use crate::rig::{Rig, eventually, with_variable};
+use crate::rig::{Rig, eventually, in_own_process};
 use crate::virtual_link::noise;
 
 /// `sound` gives the level, from -1 to 1, at a time.
@@ -246,22 +246,28 @@ fn an_overrun_spoils_its_window_and_the_recorder_dies_with_the_task() {
 #[test]
 #[ignore = "needs arecord"]
 fn the_real_arecord_brings_the_tone() {
-    let config = |folder: &Path| folder.join("asound.conf").display().to_string();
-    with_variable("ALSA_CONFIG_PATH", config, |folder| {
-        let pipe = fifo(folder);
-        let card = format!(
-            "pcm.card {{ type file slave.pcm {{ type null }} file /dev/null infile \"{pipe}\" }}"
-        );
-        fs::write(config(folder), card).unwrap();
-        Rig::start("driver = 'esense', audio = 'missing'").until_disconnected("audio open error");
+    fn config(folder: &Path) -> String {
+        folder.join("asound.conf").display().to_string()
+    }
+    in_own_process(
+        |folder| vec![("ALSA_CONFIG_PATH", config(folder))],
+        |folder| {
+            let pipe = fifo(folder);
+            let card = format!(
+                "pcm.card {{ type file slave.pcm {{ type null }} file /dev/null infile \"{pipe}\" }}"
+            );
+            fs::write(config(folder), card).unwrap();
+            Rig::start("driver = 'esense', audio = 'missing'")
+                .until_disconnected("audio open error");
 
-        let mut rig = Rig::start("driver = 'esense', audio = 'card'");
-        let mut writer = fs::OpenOptions::new().write(true).open(&pipe).unwrap();
-        // The plugin pads a short read with stale sound, so each write is one whole period.
-        for period in tone_pcm(5.0, 48_000, 1.2).chunks(4800) {
-            std::io::Write::write_all(&mut writer, period).unwrap();
-            eventually(|| rustix::io::ioctl_fionread(&writer).unwrap() == 0);
-        }
-        assert!(worst_error(&rig.until_samples(5)[..5], 5.0) < 1e-4);
-    });
+            let mut rig = Rig::start("driver = 'esense', audio = 'card'");
+            let mut writer = fs::OpenOptions::new().write(true).open(&pipe).unwrap();
+            // The plugin pads a short read with stale sound, so each write is one whole period.
+            for period in tone_pcm(5.0, 48_000, 1.2).chunks(4800) {
+                std::io::Write::write_all(&mut writer, period).unwrap();
+                eventually(|| rustix::io::ioctl_fionread(&writer).unwrap() == 0);
+            }
+            assert!(worst_error(&rig.until_samples(5)[..5], 5.0) < 1e-4);
+        },
+    );
 }

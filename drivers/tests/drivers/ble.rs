@@ -5,7 +5,7 @@ use std::time::Duration;
 use cogflow_drivers::{Contact, Output, discover, thinkgear};
 
 use crate::fake_bluez::{ADDRESS, Bus, FakeBluez};
-use crate::rig::{Rig, block_on, eventually, with_variable};
+use crate::rig::{Rig, block_on, eventually, in_own_process};
 use crate::virtual_link::eeg;
 
 const OXIMETER: &[&str] = &[
@@ -21,10 +21,13 @@ const UART: &[&str] = &["6e400003-b5a3-f393-e0a9-e50e24dcca9e"];
 const STRAP: &[&str] = &["00002a37-0000-1000-8000-00805f9b34fb"];
 
 fn on_private_bus(test: impl FnOnce()) {
-    with_variable("DBUS_SYSTEM_BUS_ADDRESS", Bus::address, |folder| {
-        let _bus = Bus::start(folder);
-        test();
-    });
+    in_own_process(
+        |folder| vec![("DBUS_SYSTEM_BUS_ADDRESS", Bus::address(folder))],
+        |folder| {
+            let _bus = Bus::start(folder);
+            test();
+        },
+    );
 }
 
 fn start(driver: &str) -> Rig {

@@ -9,7 +9,8 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
-use crate::virtual_link::{VirtualLink, eeg, pulse, values};
+use crate::rig::in_own_process;
+use crate::virtual_link::{VirtualLink, eeg, garbage, pulse, values};
 
 const PROTOCOLS: &[&str] = &[
     "thinkgear",
@@ -56,6 +57,40 @@ fn decode(driver: &str, file: impl Read) -> String {
         Ok(())
     });
     format!("{rows:?} {:?}", totals.unwrap())
+}
+
+fn peak_memory_kib() -> u64 {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:"));
+    peak.unwrap().trim_end_matches("kB").trim().parse().unwrap()
+}
+
+#[test]
+fn no_flood_grows_memory() {
+    in_own_process(
+        |_| Vec::new(),
+        |_| {
+            let summaries = eeg([511])[8..].repeat(100);
+            let floods = [garbage(4000), vec![0xAA; 4000], vec![b'1'; 4000], summaries];
+            let play = |reads| {
+                for (protocol, flood) in PROTOCOLS
+                    .iter()
+                    .flat_map(|name| floods.iter().map(move |flood| (name, flood)))
+                {
+                    let mut link = VirtualLink::open(protocol);
+                    // Damage after a whole cycle makes a headset's stream hold what follows.
+                    link.receive(0.0, &[eeg(0..1100), vec![0]].concat());
+                    for read in 0..reads {
+                        link.receive(f64::from(read) * 0.01, flood);
+                        link.outputs.clear();
+                    }
+                }
+                peak_memory_kib()
+            };
+            let (short, long) = (play(20), play(300));
+            assert!(long < short + 800, "{short} KiB grew to {long} KiB");
+        },
+    );
 }
 
 proptest! {

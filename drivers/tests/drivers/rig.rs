@@ -198,9 +198,9 @@ pub fn block_on<T>(work: impl Future<Output = T>) -> T {
     runtime.unwrap().block_on(work)
 }
 
-/// Runs the calling test's `body` in a process of its own, where `variable` has the value that
-/// `value` makes from a scratch folder. A test cannot safely change its own environment.
-pub fn with_variable(variable: &str, value: fn(&Path) -> String, body: impl FnOnce(&Path)) {
+/// Runs the calling test's `body` in a process of its own, with the variables that `environment`
+/// makes from a scratch folder. A test cannot safely change its own environment.
+pub fn in_own_process(environment: fn(&Path) -> Vec<(&str, String)>, body: impl FnOnce(&Path)) {
     const FOLDER: &str = "COGFLOW_TEST_FOLDER";
     if let Some(folder) = std::env::var_os(FOLDER) {
         return body(Path::new(&folder));
@@ -210,7 +210,7 @@ pub fn with_variable(variable: &str, value: fn(&Path) -> String, body: impl FnOn
     let output = Command::new(std::env::current_exe().unwrap())
         .args(["--include-ignored", "--exact", &test])
         .env(FOLDER, folder.path())
-        .env(variable, value(folder.path()))
+        .envs(environment(folder.path()))
         .output()
         .unwrap();
     let report = String::from_utf8_lossy(&output.stdout);

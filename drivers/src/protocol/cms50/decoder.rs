@@ -5,7 +5,7 @@
 
 use super::{Content, RATE_HZ, Start, eb, legacy, v7};
 use crate::Contact;
-use crate::driver::{Decoded, Decoder, Event, Pace, Timing};
+use crate::driver::{Decoded, Decoder, Event, Timing};
 
 pub const V7_NAME: &str = "cms50-v7";
 
@@ -61,11 +61,7 @@ pub struct Frames {
 
 impl Decoder for Frames {
     fn timing(&self) -> Timing {
-        Timing::Steady(Pace {
-            rate_hz: RATE_HZ,
-            cycle: None,
-            age_s: 0.0,
-        })
+        Timing::steady(RATE_HZ)
     }
 
     fn decode(&mut self, _: u8, bytes: &[u8], out: &mut Decoded) {

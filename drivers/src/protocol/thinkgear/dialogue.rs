@@ -118,7 +118,7 @@ impl Probe {
                 if tried_s >= LISTEN_S || (junk > WRONG_BAUD_BYTES && tried_s >= SHORTEST_TRY_S) {
                     self.try_baud(self.current + 1, heard, actions);
                 } else if baud == dongle::BAUD
-                    && self.device == Device::Unknown
+                    && matches!(self.device, Device::Unknown | Device::Dongle)
                     && (junk == 0 && tried_s >= DONGLE_SILENCE_S && !*greeted)
                 {
                     *greeted = true;
@@ -147,13 +147,19 @@ impl Dialogue for Probe {
             self.state = State::Found;
         } else if heard.has_data() {
             if self.device == Device::Unknown {
-                self.device = Device::Headset;
+                // A dongle that already has its headset says nothing of itself.
+                let is_dongle = self.bauds[self.current] == dongle::BAUD;
+                self.device = if is_dongle {
+                    Device::Dongle
+                } else {
+                    Device::Headset
+                };
             }
             self.state = State::Found;
         } else {
             self.search(heard, actions);
         }
-        if self.device == Device::Dongle {
+        if self.device == Device::Dongle && matches!(self.state, State::Found) {
             self.dongle.keep_connected(heard, actions);
         }
         self.dongle.follow_up(heard, actions);

@@ -3,9 +3,7 @@
 use uuid::uuid;
 
 use super::{RATE_HZ, checksum, rows};
-use crate::driver::{
-    Action, Decoded, Decoder, Dialogue, Event, Heard, Pace, Protocol, Route, Timing,
-};
+use crate::driver::{Action, Decoded, Decoder, Dialogue, Event, Heard, Protocol, Route, Timing};
 use crate::link::{Gatt, Link, WriteType};
 
 // Other products reuse the service, but lack the second characteristic.
@@ -45,11 +43,7 @@ struct Notifications;
 
 impl Decoder for Notifications {
     fn timing(&self) -> Timing {
-        Timing::Steady(Pace {
-            rate_hz: RATE_HZ,
-            cycle: None,
-            age_s: 0.0,
-        })
+        Timing::steady(RATE_HZ)
     }
 
     fn decode(&mut self, channel: u8, bytes: &[u8], out: &mut Decoded) {

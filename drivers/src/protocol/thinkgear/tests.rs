@@ -202,6 +202,16 @@ fn a_dongle_searches_again_until_it_has_the_headset() {
 }
 
 #[test]
+fn a_dongle_that_was_already_connected_is_woken_after_being_plugged_in_again() {
+    let mut host = host("");
+    host.run(20, |_, host| at_baud(115_200, host, raws(51)));
+    assert!(host.samples > 0 && host.sent.is_empty());
+    host.reopen();
+    host.run(10, |_, _| Vec::new());
+    assert_eq!(host.sent, [(115_200, vec![0xC1]), (115_200, vec![0xC2])]);
+}
+
+#[test]
 fn a_named_headset_replaces_the_one_that_the_dongle_has() {
     let mut host = host("headset_id = '05a1'");
     host.run(20, |_, _| raws(51));
