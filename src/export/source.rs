@@ -100,7 +100,7 @@ impl<'a> Source<'a> {
                     }
                 }
                 Step::Event(message) => {
-                    markers.push(Marker::new(*message, timeline.origin_unix_s()))
+                    markers.push(Marker::new(*message, timeline.origin_unix_s()));
                 }
                 Step::Published(json) => {
                     let state: Value = serde_json::from_slice(&json)?;

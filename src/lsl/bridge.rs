@@ -110,7 +110,7 @@ impl Bridge {
                 }
             }
             Message::Missed { count } => {
-                tracing::warn!("the LSL outlets fell behind and missed {count} messages")
+                tracing::warn!("the LSL outlets fell behind and missed {count} messages");
             }
             Message::Hello(_) | Message::Change(_) | Message::Beat(_) => {}
         }

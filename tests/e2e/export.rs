@@ -1,7 +1,12 @@
-//! `cogflow export`. checks/test_export.py reads XDF and EDF+ back with independent tools.
+//! `cogflow export`. `checks/test_export.py` reads XDF and EDF+ back with independent tools.
 
 use std::fs;
+use std::iter::{once, repeat_n};
 use std::os::unix::fs::PermissionsExt;
+
+use cogflow::flow::{Model, Settings};
+use cogflow::session::{Encoder, Header, Record};
+use cogflow_drivers::{Format, Input, InputEvent, Sensor};
 
 use crate::import::{Job, count_files, skin};
 use crate::support::{fails, succeeds};
@@ -106,4 +111,46 @@ fn a_session_cut_short_exports_what_it_holds_and_says_so() {
     );
     assert!(whole.starts_with(&job.table("gsr")));
     assert_eq!(job.table("gsr").lines().count(), 1 + 30 * 4);
+}
+
+#[test]
+fn a_chest_strap_gives_beats_in_place_of_samples() {
+    // 60 bpm and one RR interval of 1024/1024 s, as the heart-rate service sends them.
+    let notification = InputEvent::Bytes {
+        channel: 0,
+        data: vec![0x10, 60, 0x00, 0x04],
+    };
+    let opened = InputEvent::Opened(Format::named("heart-rate").unwrap());
+    let model = Model::load("paper").unwrap();
+    let header = Header::imported(0.0, &[Sensor::Ppg], &model, Settings::default());
+    let records: Vec<_> = (once(opened).chain(repeat_n(notification, 10)).zip(1..))
+        .map(|(event, number)| {
+            let at = header.timeline.origin.offset_by(f64::from(number));
+            Record::Input {
+                sensor: Sensor::Ppg,
+                number,
+                input: Input { at, event },
+            }
+        })
+        .collect();
+    let (mut encoder, opening) = Encoder::new(&header);
+    let job = Job::new(&[]);
+    fs::write(
+        job.path("s.mcap"),
+        [opening, encoder.chunk(&records), encoder.finish()].concat(),
+    )
+    .unwrap();
+
+    for format in ["csv", "xdf", "edf"] {
+        succeeds(&mut job.export(format));
+    }
+    assert_eq!(
+        job.table("beats"),
+        "time_s\n2.0\n3.0\n4.0\n5.0\n6.0\n7.0\n8.0\n9.0\n10.0\n"
+    );
+    assert_eq!(job.table("ppg"), "time_s,value\n");
+    for format in ["xdf", "edf"] {
+        let bytes = fs::read(job.path(format)).unwrap();
+        assert_eq!(bytes.windows(4).filter(|text| text == b"beat").count(), 9);
+    }
 }

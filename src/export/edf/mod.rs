@@ -93,7 +93,7 @@ pub fn write(source: &Source, file: &File) -> Result<()> {
                 writers[position_of[sensor.index()]].begin_segment(rate_hz);
             }
             Item::Sample { sensor, t, value } => {
-                writers[position_of[sensor.index()]].push(t, value)?
+                writers[position_of[sensor.index()]].push(t, value)?;
             }
             Item::State { t, state } => {
                 for (writer, value) in writers[first_probability..]

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{BATCH_ROWS, LOOKAHEAD_ROWS, MAX_RATE_HZ};
 
-/// A NeuroSky's bytes arrive up to 1.7 s late. Nothing catches up after a longer silence.
+/// A headset's bytes arrive up to 1.7 s late. Nothing catches up after a longer silence.
 const MAX_LATENESS_S: f64 = 3.0;
 /// Half the width of the median that smooths timestamps: longer than the longest burst.
 const SMOOTHING_S: f64 = 2.0;
@@ -104,7 +104,7 @@ fn never_catches_up(times: &[f64], row: usize, period: f64) -> bool {
     if excess > MAX_LATENESS_S.max(period) {
         return true;
     }
-    // A serial link at 57600 baud clears a NeuroSky's backlog within 3.5 times its length.
+    // A serial link at 57600 baud clears a headset's backlog within 3.5 times its length.
     let reach = (JITTER_ROWS + rows_in(4.0 * excess, period)).min(LOOKAHEAD_ROWS);
     let tolerance = excess.max(period) / 2.0;
     (times[row..].iter().take(reach).zip(1u32..))

@@ -8,7 +8,7 @@ use cogflow_drivers::Sensor;
 use self::grid::{grid_time, rate_change, rows_in, survey};
 use crate::session::Block;
 
-/// Rows looked at together: 16 s of a NeuroSky, which fixes its rate to a few parts per million.
+/// Rows looked at together: 16 s of a headset, which fixes its rate to a few parts per million.
 pub const BATCH_ROWS: usize = 8192;
 /// Rows held back for the next batch, so that every decision sees what follows it.
 const LOOKAHEAD_ROWS: usize = 2048;
