@@ -1,18 +1,21 @@
-//! Forehead EEG: three rhythms over background noise, with blinks.
+//! Forehead EEG: five rhythms over background noise, with blinks.
 
 use std::f64::consts::TAU;
 
 use super::{Chance, Lag, Recurrence, Span, bell};
 
-/// Frequency in Hz and amplitude in µV of theta, alpha and beta.
-const RHYTHMS: [(f64, Span); 3] = [
+/// Frequency in Hz and amplitude in µV of delta, theta, alpha, beta and gamma. With a rhythm in
+/// each band, rather than noise alone, a baseline of a few seconds is already typical.
+const RHYTHMS: [(f64, Span); 5] = [
+    (2.3, Span(7.0, 8.0)),
     (5.8, Span(6.0, 18.0)),
     (10.0, Span(12.0, 8.0)),
     (17.5, Span(3.0, 30.0)),
+    (37.0, Span(3.0, 4.3)),
 ];
 /// Radians that a rhythm's phase wanders per sample, which widens its line to about half a hertz.
 const PHASE_WANDER: f64 = 0.06;
-const BACKGROUND_UV: Span = Span(5.0, 6.0);
+const BACKGROUND_UV: Span = Span(3.0, 3.5);
 /// Above about 6 Hz the background falls off, as real EEG does.
 const BACKGROUND_MEMORY: f64 = 0.93;
 const BLINKS_PER_MINUTE: Span = Span(9.0, 6.0);
@@ -25,7 +28,7 @@ pub struct Brain {
     chance: Chance,
     lag: Lag,
     gain: f64,
-    phases: [f64; 3],
+    phases: [f64; RHYTHMS.len()],
     background: f64,
     blinks: Recurrence,
     since_blink_s: f64,
@@ -41,7 +44,7 @@ impl Brain {
         Self {
             lag: Lag::new(LAG_S, Self::RATE_HZ),
             gain: chance.near_one(0.15),
-            phases: [0.0; 3],
+            phases: [0.0; RHYTHMS.len()],
             background: 0.0,
             // The first seconds are free of blinks, so that a short baseline is soon complete.
             blinks: Recurrence { remaining: 1.5 },

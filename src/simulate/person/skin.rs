@@ -15,7 +15,7 @@ const RECOVERY_S: f64 = 3.0;
 const DRIFT_SHARE: f64 = 0.015;
 const DRIFT_HZ: f64 = 1.0 / 400.0;
 const NOISE_MICROSIEMENS: f64 = 0.002;
-const LEVEL_LAG_S: f64 = 5.0;
+const LEVEL_LAG_S: f64 = 2.0;
 
 /// The source of skin conductance.
 pub struct Skin {
