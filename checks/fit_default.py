@@ -4,12 +4,13 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from load_sets import FITTED_SETS, build, plans, rest_first, run
+from load_sets import FITTED_SETS, build_all, plans, rest_first, run
 
 MODELS = Path(__file__).parents[1] / "config" / "models"
 # A wrist sensor on a moving arm garbles heart rate variability, so these sets cannot measure its
 # weight. It stays as physiology suggests, for the finger sensors that labs use.
 RECIPE = ["--model", f"{MODELS}/untrained.toml", "--hold", "sdnn_ms", "--hold", "recent_sdnn_ms"]
+LEAVE_ONE_OUT = ["--folds", "1000"]
 CREDIT = """\
 # Written by checks/fit_default.py from untrained.toml. docs/model.md explains the fields.
 # Fitted to eegmat (Zyma et al. 2019, ODC-By), hongn (Hongn et al. 2025, ODC-By) and CogWear
@@ -19,12 +20,10 @@ CREDIT = """\
 
 def main(cogflow: Path, data: Path) -> None:
     with TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        for load_set in FITTED_SETS:
-            for plan in plans(data, load_set):
-                build(cogflow, data, rest_first(plan), folder)
-        fitted = folder / "default.toml"
-        print(run(cogflow, "train", folder, *RECIPE, "-o", fitted))
+        sessions = [rest_first(plan) for name in FITTED_SETS for plan in plans(data, name)]
+        folder = build_all(cogflow, data, sessions, Path(scratch, "sessions"))
+        fitted = Path(scratch, "default.toml")
+        print(run(cogflow, "train", folder, *RECIPE, *LEAVE_ONE_OUT, "-o", fitted))
         (MODELS / "default.toml").write_text(CREDIT + fitted.read_text())
 
 

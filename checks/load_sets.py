@@ -2,15 +2,19 @@
 
 import csv
 import gzip
+import json
 import subprocess
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
+from random import Random
 from tempfile import TemporaryDirectory
+from typing import Any
 
 SENSORS = ("eeg", "gsr", "ppg")
 FITTED_SETS = ("eegmat", "hongn", "cogwear")
+# cityu's reference lasts 15 s, of which the first window takes some.
 BASELINE_S = {"eegmat": 30, "hongn": 60, "cogwear": 60, "maus": 60, "cityu": 12}
 # The conditions were recorded minutes apart. This is long enough for a belief to fade.
 PAUSE_S = 30
@@ -35,6 +39,7 @@ class Plan:
     visit: str
     parts: tuple[Part, ...]
     pause_s: float = PAUSE_S
+    commands_baseline: bool = True
 
     def with_parts(self, *parts: Part) -> "Plan":
         return replace(self, parts=parts)
@@ -93,12 +98,47 @@ def back_to_back(plan: Plan) -> Plan:
     return replace(as_published(plan), pause_s=0)
 
 
-def build(cogflow: Path, data: Path, plan: Plan, folder: Path) -> Path:
-    """Imports one session into `folder`."""
+def two_rests(data: Path) -> Iterator[Plan]:
+    """Calls the later of two rests high load. Only a model that reads the clock can agree."""
+    loads = {"rest1": "low", "rest2": "high"}
+    for plan in plans(data, "hongn"):
+        if plan.parts[-1].condition == "rest2":
+            yield plan.with_parts(*(replace(p, load=loads.get(p.condition)) for p in plan.parts))
+
+
+def shuffled(plan: Plan) -> Plan:
+    """Swaps low and high load, or not, by a seeded toss for each visit."""
+    plan = as_published(plan)
+    if Random(f"{plan.subject} {plan.visit}").random() < 0.5:
+        return plan
+    opposite = {"low": "high", "high": "low", None: None}
+    return plan.with_parts(*(replace(part, load=opposite[part.load]) for part in plan.parts))
+
+
+def automatic(plan: Plan) -> Plan:
+    """Rest, then everything else with no pause, and the baseline left to cogflow."""
+    return replace(rest_first(plan), pause_s=0, commands_baseline=False)
+
+
+def build_all(cogflow: Path, data: Path, sessions: Iterable[Plan], folder: Path) -> Path:
+    """Imports sessions into a new folder, and gives that folder."""
+    folder.mkdir()
+    for plan in sessions:
+        build(cogflow, data, plan, folder)
+    return folder
+
+
+def scores(cogflow: Path, *arguments: str | Path) -> dict[str, dict[str, Any]]:
+    """The report of `train` or `evaluate`, by model."""
+    report = json.loads(run(cogflow, *arguments, "--json"))
+    return {model["model"]: model for model in report["models"]}
+
+
+def build(cogflow: Path, data: Path, plan: Plan, folder: Path) -> None:
     participant = f"{plan.load_set}-{plan.subject}"
     session = folder / f"{participant}-{plan.visit}.mcap"
     source = data / "load" / plan.load_set / plan.subject
-    events = ["time_s,event,value", "0,baseline,"]
+    events = ["time_s,event,value"] + ["0,baseline,"] * plan.commands_baseline
     samples: dict[str, list[str]] = {}
     start_s = 0.0
     for part in plan.parts:
@@ -112,14 +152,14 @@ def build(cogflow: Path, data: Path, plan: Plan, folder: Path) -> Path:
         start_s = end_s + plan.pause_s
 
     command: list[str | Path] = [cogflow, "import", "--participant", participant, "-o", session]
-    command += ["--baseline-s", str(BASELINE_S[plan.load_set])]
+    if plan.commands_baseline:
+        command += ["--baseline-s", str(BASELINE_S[plan.load_set])]
     with TemporaryDirectory() as scratch:
         for name, lines in {"events": events, **samples}.items():
             path = Path(scratch, f"{name}.csv")
             path.write_text("\n".join(lines) + "\n")
             command += [f"--{name}", path]
         run(*command)
-    return session
 
 
 def shifted(path: Path, part: Part, start_s: float) -> Iterator[str]:

@@ -17,6 +17,8 @@ mod observer;
 mod per_sensor;
 mod roles;
 mod terms;
+#[cfg(test)]
+mod tests;
 
 pub use baseline::{Baseline, BaselineSource, BaselineStatus, Observation};
 pub use contradiction::Contradiction;
