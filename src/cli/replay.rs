@@ -1,13 +1,17 @@
 //! `cogflow replay`.
 
-use std::io::{BufWriter, Write, stdout};
+use std::io::{IsTerminal, Write, stdout};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use crossbeam_channel::Receiver;
+
 use crate::flow::Model;
-use crate::protocol::Topic;
+use crate::protocol::{Message, Topic};
 use crate::replay;
 use crate::session::Playback;
+
+const BATCH_LEN: usize = 32;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -46,24 +50,46 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
     }
 
     let progress = super::progress::bar("replaying", std::fs::metadata(&args.session)?.len());
-    if std::io::IsTerminal::is_terminal(&stdout()) {
+    if stdout().is_terminal() {
         progress.finish_and_clear();
     }
-    let mut output = BufWriter::with_capacity(1 << 16, stdout().lock());
-    while let Some((_, messages)) =
-        replay::next_messages(&mut playback, args.topics.contains(&Topic::Samples))?
-    {
-        for message in messages {
-            if message
-                .topic()
-                .is_some_and(|topic| args.topics.contains(&topic))
-            {
-                output.write_all(&message.to_line())?;
+    let (sender, batches) = crossbeam_channel::bounded(4);
+    std::thread::scope(|scope| {
+        // Making the JSON takes a fifth of the time, so it gets the second core.
+        let printer = scope.spawn(|| print(batches));
+        let mut batch = Vec::new();
+        let outcome = loop {
+            let messages =
+                match replay::next_messages(&mut playback, args.topics.contains(&Topic::Samples)) {
+                    Ok(Some((_, messages))) => messages,
+                    end => break end.map(drop),
+                };
+            let is_wanted = |message: &Message| {
+                message
+                    .topic()
+                    .is_some_and(|topic| args.topics.contains(&topic))
+            };
+            batch.extend(messages.into_iter().filter(is_wanted));
+            if batch.len() >= BATCH_LEN {
                 progress.set_position(playback.position());
+                if sender.send(std::mem::take(&mut batch)).is_err() {
+                    break Ok(());
+                }
             }
-        }
+        };
+        let _ = sender.send(batch);
+        drop(sender);
+        printer.join().expect("a panic aborts the process")?;
+        outcome
+    })
+}
+
+fn print(batches: Receiver<Vec<Message>>) -> std::io::Result<()> {
+    for batch in batches {
+        let lines: Vec<_> = batch.iter().map(Message::to_line).collect();
+        stdout().write_all(&lines.concat())?;
     }
-    Ok(output.flush()?)
+    Ok(())
 }
 
 fn speed(text: &str) -> Result<f64, String> {

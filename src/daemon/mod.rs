@@ -86,7 +86,7 @@ impl Daemon {
             )
         })?;
         let earlier_sessions = session::find(&[&data_dir])?;
-        spawn("recovery", move || finish_crashed(&earlier_sessions));
+        let recovery_thread = spawn("recovery", move || finish_crashed(&earlier_sessions));
 
         let source = if config.simulated {
             Source::Simulated
@@ -139,7 +139,13 @@ impl Daemon {
             tracing::error!("no Lab Streaming Layer: {error:#}");
         }
         notify(NotifyState::Ready);
-        let threads = vec![compute_thread, memo_thread, recorder_thread, disk_thread];
+        let threads = vec![
+            compute_thread,
+            memo_thread,
+            recorder_thread,
+            disk_thread,
+            recovery_thread,
+        ];
         Ok(Self {
             socket,
             data_dir,

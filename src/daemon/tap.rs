@@ -127,7 +127,11 @@ impl Sink for Tap {
                 input,
             },
         );
-        let admitted = self.feed.admit(outputs, fits).map(Item::Output);
+        let admitted = self
+            .feed
+            .admit(outputs, fits)
+            .chain(outputs.iter().cloned())
+            .map(Item::Output);
         match room {
             Ok(room) => {
                 room.fill_from_iter(

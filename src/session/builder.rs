@@ -155,7 +155,7 @@ impl Builder {
     fn deliver(&mut self, until_s: f64) {
         for sensor in Sensor::ALL {
             for mut block in std::mem::take(&mut self.waiting[sensor.index()]) {
-                self.waiting[sensor.index()].extend(split_off(&mut block, until_s));
+                self.waiting[sensor.index()].extend(block.split_off(until_s));
                 if block.values.is_empty() {
                     continue;
                 }
@@ -193,24 +193,6 @@ impl Builder {
             .write_all(&chunk)
             .with_context(|| cannot_write(&self.path))
     }
-}
-
-/// Takes the samples at and after `until_s` out of `block`.
-fn split_off(block: &mut Block, until_s: f64) -> Option<Block> {
-    // The allowance keeps a sample on the whole second from falling either way by rounding.
-    let before = ((until_s - block.start_s) / block.period_s - 1e-6).ceil();
-    #[expect(
-        clippy::cast_possible_truncation,
-        clippy::cast_sign_loss,
-        reason = "it saturates"
-    )]
-    let before = before as usize;
-    (before < block.values.len()).then(|| Block {
-        start_s: block.start_s + block.period_s * before as f64,
-        period_s: block.period_s,
-        values: block.values.split_off(before),
-        segment_rate_hz: block.segment_rate_hz.filter(|_| before == 0),
-    })
 }
 
 fn cannot_write(path: &Path) -> String {

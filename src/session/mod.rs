@@ -1,5 +1,6 @@
 //! Sessions on disk: MCAP files of wire bytes, events and states. docs/sessions.md has the format.
 
+mod block;
 mod builder;
 mod chunks;
 mod encoder;
@@ -13,11 +14,12 @@ mod store;
 mod topic;
 mod trailer;
 
+pub use block::Block;
 pub use builder::Builder;
 pub use encoder::Encoder;
 pub use header::{Header, Origin, SensorSetup, StoredModel};
 pub use notes::Notes;
 pub use playback::{Playback, Step};
-pub use record::{Block, Record};
+pub use record::Record;
 pub use recovery::{finish, is_finished};
 pub use store::{Entry, find, folder_for, is_being_recorded, new_id};

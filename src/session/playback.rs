@@ -20,9 +20,8 @@ pub struct Playback {
     notes: Notes,
     pipeline: Option<Pipeline>,
     lanes: [Lane; 3],
-    outputs: Vec<Output>,
-    /// The input that `outputs` came from, until they are passed on.
-    last_input: Option<(Sensor, u32)>,
+    /// Whose input the last step was.
+    last_input: Option<Sensor>,
 }
 
 /// One thing that happened in a session.
@@ -55,7 +54,10 @@ struct Lane {
     needs_restart: bool,
     /// An input can be logged before a tick and yet reach the pipeline after it.
     waiting: Vec<Output>,
+    /// The number of each input in `waiting`, and how many outputs it has there.
     waiting_inputs: VecDeque<(u32, usize)>,
+    /// Where the outputs of the latest input start in `waiting`.
+    latest: usize,
 }
 
 impl Playback {
@@ -84,7 +86,6 @@ impl Playback {
             notes,
             pipeline: None,
             lanes,
-            outputs: Vec::new(),
             last_input: None,
         })
     }
@@ -119,7 +120,7 @@ impl Playback {
 
     /// The `samples` messages of the last step.
     pub fn samples(&self) -> Vec<Samples> {
-        let Some((sensor, _)) = self.last_input else {
+        let Some(sensor) = self.last_input else {
             return Vec::new();
         };
         let (lane, header) = (&self.lanes[sensor.index()], self.header());
@@ -128,7 +129,7 @@ impl Playback {
             (&header.station, sensor),
             &header.timeline,
             true_rate_hz,
-            &self.outputs,
+            &lane.waiting[lane.latest..],
         )
     }
 
@@ -146,14 +147,10 @@ impl Playback {
                     self.begin_input(sensor, number, input.at);
                     let lane = &mut self.lanes[sensor.index()];
                     if std::mem::take(&mut lane.needs_restart) {
-                        lane.restart(
-                            self.reader.header.stream(sensor),
-                            input.at,
-                            &mut self.outputs,
-                        );
+                        lane.restart(self.reader.header.stream(sensor), input.at);
                     }
                     lane.link.follow(&input.event);
-                    lane.stream.handle(&input, &mut self.outputs);
+                    lane.stream.handle(&input, &mut lane.waiting);
                     break (sensor, input.at);
                 }
                 Some(Record::Block {
@@ -165,9 +162,9 @@ impl Playback {
                     if self.begin_input(sensor, number, at) {
                         block.segment_rate_hz.get_or_insert(block.period_s.recip());
                     }
-                    block
-                        .outputs(&timeline)
-                        .for_each(|output| self.outputs.push(output));
+                    self.lanes[sensor.index()]
+                        .waiting
+                        .extend(block.outputs(&timeline));
                     break (sensor, at);
                 }
                 Some(Record::Overflow(sensor, is_full)) => {
@@ -194,17 +191,19 @@ impl Playback {
                 }
             }
         };
+        let lane = &self.lanes[sensor.index()];
         Ok(Some(Step::Outputs {
             sensor,
             at,
-            outputs: &self.outputs,
+            outputs: &lane.waiting[lane.latest..],
         }))
     }
 
     /// Says whether inputs are missing before this one.
     fn begin_input(&mut self, sensor: Sensor, number: u32, at: Moment) -> bool {
-        self.last_input = Some((sensor, number));
+        self.last_input = Some(sensor);
         let lane = &mut self.lanes[sensor.index()];
+        lane.latest = lane.waiting.len();
         let missing = number
             .wrapping_sub(std::mem::replace(&mut lane.last_number, number))
             .wrapping_sub(1);
@@ -218,18 +217,23 @@ impl Playback {
         missing > 0
     }
 
+    /// Does to the last step's outputs what the ring did.
     fn pass_outputs_on(&mut self) {
-        if let Some((sensor, number)) = self.last_input.take() {
-            let lane = &mut self.lanes[sensor.index()];
-            let admitted = lane.feed.admit(&self.outputs, !lane.is_ring_full);
-            if self.pipeline.is_some() {
-                let before = lane.waiting.len();
-                lane.waiting.extend(admitted);
-                lane.waiting_inputs
-                    .push_back((number, lane.waiting.len() - before));
-            }
+        let Some(sensor) = self.last_input.take() else {
+            return;
+        };
+        let lane = &mut self.lanes[sensor.index()];
+        let restated = lane
+            .feed
+            .admit(&lane.waiting[lane.latest..], !lane.is_ring_full);
+        if lane.is_ring_full || self.pipeline.is_none() {
+            return lane.waiting.truncate(lane.latest);
         }
-        self.outputs.clear();
+        for (index, output) in (lane.latest..).zip(restated) {
+            lane.waiting.insert(index, output);
+        }
+        lane.waiting_inputs
+            .push_back((lane.last_number, lane.waiting.len() - lane.latest));
     }
 
     fn on_event(&mut self, message: Box<EventMessage>) -> Step<'static> {
@@ -276,6 +280,7 @@ impl Lane {
             link: Link::default(),
             waiting: Vec::new(),
             waiting_inputs: VecDeque::new(),
+            latest: 0,
         }
     }
 
@@ -284,14 +289,14 @@ impl Lane {
         self.link = link;
     }
 
-    fn restart(&mut self, fresh: Stream, at: Moment, outputs: &mut Vec<Output>) {
+    fn restart(&mut self, fresh: Stream, at: Moment) {
         self.stream = fresh;
         let opened = self.link.format.clone().map(InputEvent::Opened);
         for event in opened
             .into_iter()
             .chain(self.link.health.clone().map(InputEvent::Health))
         {
-            self.stream.handle(&Input { at, event }, outputs);
+            self.stream.handle(&Input { at, event }, &mut self.waiting);
         }
     }
 }

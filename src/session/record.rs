@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use anyhow::{Context, ensure};
-use cogflow_drivers::{Contact, Format, Health, Input, InputEvent, Moment, Output, Sensor};
+use cogflow_drivers::{Format, Health, Input, InputEvent, Moment, Sensor};
 use serde::{Deserialize, Serialize};
 
+use super::Block;
 use super::topic::Topic;
 use crate::protocol::EventMessage;
 use crate::station::{Tick, Timeline};
@@ -42,19 +42,6 @@ pub enum Record {
     Tick(Box<Tick>),
     /// The line that subscribers got for the last tick.
     State(Arc<[u8]>),
-}
-
-/// Evenly spaced samples.
-#[derive(Clone, Debug)]
-pub struct Block {
-    /// The first one's time, in seconds since the session began.
-    pub start_s: f64,
-    /// The time from one to the next.
-    pub period_s: f64,
-    /// Finite values in the sensor's unit.
-    pub values: Vec<f64>,
-    /// The nominal rate, if these do not continue the block before.
-    pub segment_rate_hz: Option<f64>,
 }
 
 /// How a link stands.
@@ -182,62 +169,6 @@ impl Link {
             InputEvent::Health(health) => self.health = Some(health.clone()),
             InputEvent::Bytes { .. } => {}
         }
-    }
-}
-
-impl Block {
-    /// The block as a driver would have given it.
-    pub(super) fn outputs(&self, timeline: &Timeline) -> impl Iterator<Item = Output> {
-        let opening = self.segment_rate_hz.into_iter().flat_map(|rate_hz| {
-            [
-                Output::Health(Health::Streaming),
-                Output::Contact(Contact::Good),
-                Output::Segment { rate_hz },
-            ]
-        });
-        let start = timeline.origin.offset_by(self.start_s).as_nanos();
-        let period_ns = self.period_s * 1e9;
-        opening.chain(self.values.iter().zip(0_u32..).map(move |(&value, index)| {
-            #[expect(clippy::cast_possible_truncation, reason = "a block spans seconds")]
-            let offset = (f64::from(index) * period_ns + 0.5) as i64;
-            Output::Sample {
-                at: Moment::from_nanos(start.saturating_add_signed(offset)),
-                value,
-            }
-        }))
-    }
-
-    fn to_bytes(&self) -> Vec<u8> {
-        let head = [
-            self.start_s,
-            self.period_s,
-            self.segment_rate_hz.unwrap_or(0.0),
-        ];
-        let numbers: Vec<[u8; 8]> = head
-            .iter()
-            .chain(&self.values)
-            .map(|x| x.to_le_bytes())
-            .collect();
-        numbers.into_flattened()
-    }
-
-    fn from_bytes(bytes: &[u8]) -> anyhow::Result<Self> {
-        let (head, values) = bytes
-            .as_chunks::<8>()
-            .0
-            .split_first_chunk()
-            .context("a block is cut short")?;
-        let [start_s, period_s, rate_hz] = head.map(f64::from_le_bytes);
-        ensure!(
-            start_s.is_finite() && period_s >= 0.0,
-            "a block has impossible times"
-        );
-        Ok(Self {
-            start_s,
-            period_s,
-            values: values.iter().copied().map(f64::from_le_bytes).collect(),
-            segment_rate_hz: (rate_hz > 0.0).then_some(rate_hz),
-        })
     }
 }
 

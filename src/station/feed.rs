@@ -18,13 +18,9 @@ impl Feed {
     /// The most outputs that [`Self::admit`] puts in front.
     pub const MAX_RESTATED: usize = 3;
 
-    /// Gives what the pipeline gets of `outputs`: nothing unless they `fit`, and after an
-    /// overflow a new segment and whatever else it may have missed.
-    pub fn admit<'a>(
-        &mut self,
-        outputs: &'a [Output],
-        fit: bool,
-    ) -> impl Iterator<Item = Output> + use<'a> {
+    /// Notes `outputs`, which reach the pipeline only if they `fit`. Gives what must go in front
+    /// of them: after an overflow, a new segment and whatever else it may have missed.
+    pub fn admit(&mut self, outputs: &[Output], fit: bool) -> impl Iterator<Item = Output> + use<> {
         let restated = (self.is_overflowing && fit).then(|| {
             [
                 self.health.clone().map(Output::Health),
@@ -42,12 +38,7 @@ impl Feed {
                 _ => {}
             }
         }
-        let admitted = if fit { outputs } else { &[] };
-        restated
-            .into_iter()
-            .flatten()
-            .flatten()
-            .chain(admitted.iter().cloned())
+        restated.into_iter().flatten().flatten()
     }
 
     /// Whether the last outputs did not fit.
@@ -105,13 +96,13 @@ mod tests {
         let mut feed = Feed::default();
         assert_eq!(
             feed.admit(&[segment.clone(), sample.clone()], true).count(),
-            2
+            0
         );
         assert_eq!(
             feed.admit(&[Output::Contact(Contact::Off)], false).count(),
             0
         );
-        let after: Vec<_> = feed.admit(std::slice::from_ref(&sample), true).collect();
-        assert_eq!(after, [Output::Contact(Contact::Off), segment, sample]);
+        let restated: Vec<_> = feed.admit(&[sample], true).collect();
+        assert_eq!(restated, [Output::Contact(Contact::Off), segment]);
     }
 }

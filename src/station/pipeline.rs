@@ -98,7 +98,8 @@ impl Pipeline {
     pub fn handle_outputs(&mut self, sensor: Sensor, outputs: impl IntoIterator<Item = Output>) {
         let view = &mut self.views[sensor.index()];
         let timeline = self.subject.timeline;
-        for output in outputs {
+        // Unlike a loop, this runs through each part of a chain without checking for the next.
+        outputs.into_iter().for_each(|output| {
             let analyser: &mut dyn Analyser = match sensor {
                 Sensor::Eeg => &mut self.signals.eeg,
                 Sensor::Gsr => &mut self.signals.gsr,
@@ -135,7 +136,7 @@ impl Pipeline {
                     }
                 }
             }
-        }
+        });
     }
 
     /// Takes an event, which counts from the next tick.
