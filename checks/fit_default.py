@@ -23,7 +23,7 @@ def main(cogflow: Path, data: Path) -> None:
         sessions = [rest_first(plan) for name in FITTED_SETS for plan in plans(data, name)]
         folder = build_all(cogflow, data, sessions, Path(scratch, "sessions"))
         fitted = Path(scratch, "default.toml")
-        print(run(cogflow, "train", folder, *RECIPE, *LEAVE_ONE_OUT, "-o", fitted))
+        print(run(cogflow, "train", folder, *RECIPE, "-o", fitted))
         (MODELS / "default.toml").write_text(CREDIT + fitted.read_text())
 
 

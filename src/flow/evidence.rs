@@ -22,8 +22,8 @@ const MEDIUM_HANDICAP: f64 = 0.3;
 /// A little above the share of the most trusted sensor in the shipped model.
 const EQUAL_SHARE_PER_S: f64 = 0.3;
 
-/// One sensor is never surer than 55 to 1, since it may be showing something other than load.
-const MAX_LOG_ODDS: f64 = 4.0;
+/// One sensor is never surer than 20 to 1, since it may be showing something other than load.
+const MAX_LOG_ODDS: f64 = 3.0;
 
 /// No number in a model file may be larger, which keeps every sum and exponential finite.
 const LARGEST: f64 = 20.0;

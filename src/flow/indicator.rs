@@ -5,10 +5,10 @@ use cogflow_signals::Readings;
 use serde::{Deserialize, Serialize};
 
 /// Band powers scatter by a factor of two between seconds, so they are averaged.
-const BAND_MEMORY_S: f64 = 6.0;
+const BAND_MEMORY_S: f64 = 4.0;
 
 /// Skin responses come seconds apart even under load, and the average must span a few.
-const RISE_MEMORY_S: f64 = 10.0;
+const RISE_MEMORY_S: f64 = 8.0;
 
 /// The paper averages activity over a whole task; a live estimate can only look a short way back.
 const ACTIVITY_MEMORY_S: f64 = 10.0;
