@@ -24,4 +24,5 @@ pub mod server;
 pub mod session;
 pub mod simulate;
 pub mod station;
+pub mod termination;
 pub mod training;

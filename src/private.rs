@@ -1,11 +1,15 @@
 //! Files and folders that only their owner can read: recordings are personal health data.
 
-use std::fs::{DirBuilder, File};
+use std::collections::BTreeSet;
+use std::fs::{self, DirBuilder, File, Permissions};
 use std::io::{self, Write};
-use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
-use std::path::Path;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempDir};
+
+static DRAFT_PLACES: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 
 /// Creates a file, and fails if there is one already.
 pub fn create_file(path: &Path) -> io::Result<File> {
@@ -24,8 +28,41 @@ pub fn create_dir(path: &Path) -> io::Result<()> {
 /// A file beside `path` that vanishes unless it is persisted, so that `path` is whole or absent.
 pub fn draft_of(path: &Path) -> io::Result<NamedTempFile> {
     tempfile::Builder::new()
-        .prefix(".cogflow-draft-")
-        .tempfile_in(folder_of(path))
+        .prefix(&draft_prefix())
+        .tempfile_in(draft_place(path))
+}
+
+/// The same for a folder.
+pub fn draft_folder_of(path: &Path) -> io::Result<TempDir> {
+    (tempfile::Builder::new().prefix(&draft_prefix()))
+        .permissions(Permissions::from_mode(0o700))
+        .tempdir_in(draft_place(path))
+}
+
+/// Removes this process's drafts, for an exit that runs no destructors.
+pub fn remove_drafts() {
+    let places = DRAFT_PLACES.lock().expect("a panic aborts the process");
+    for entry in places.iter().flat_map(fs::read_dir).flatten().flatten() {
+        if entry
+            .file_name()
+            .to_string_lossy()
+            .starts_with(&draft_prefix())
+        {
+            let _ = fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path()));
+        }
+    }
+}
+
+fn draft_prefix() -> String {
+    format!(".cogflow-draft-{}-", std::process::id())
+}
+
+fn draft_place(path: &Path) -> &Path {
+    DRAFT_PLACES
+        .lock()
+        .expect("a panic aborts the process")
+        .insert(folder_of(path).to_owned());
+    folder_of(path)
 }
 
 /// Replaces a small file in one step.

@@ -7,13 +7,13 @@ use std::time::{Duration, Instant};
 use anyhow::Context;
 use cogflow_drivers::Moment;
 use crossbeam_channel::{Receiver, RecvTimeoutError};
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinSet;
 
 use crate::protocol::{Code, Command, Details, Message, Source, Topic};
 use crate::server::{self, Access, Call, Hub, Line, Listener};
 use crate::session::{Playback, Step};
 use crate::station::History;
+use crate::termination::Termination;
 
 /// Lets the first client subscribe before anything is sent.
 const LEAD_IN: Duration = Duration::from_millis(300);
@@ -49,10 +49,7 @@ pub fn next_messages(
 
 /// Serves a session at `speed` times real time, from the first connection until its end.
 pub async fn serve(playback: Playback, socket: &Path, speed: f64) -> anyhow::Result<()> {
-    let (mut interrupt, mut terminate) = (
-        signal(SignalKind::interrupt())?,
-        signal(SignalKind::terminate())?,
-    );
+    let mut signals = Termination::catch()?;
     let listener = Listener::bind(socket, &Access::default())?;
     let hub = Arc::new(Hub::new(
         Source::Replay,
@@ -76,8 +73,7 @@ pub async fn serve(playback: Playback, socket: &Path, speed: f64) -> anyhow::Res
     };
     let outcome = tokio::select! {
         outcome = to_the_end => outcome,
-        _ = interrupt.recv() => Ok(()),
-        _ = terminate.recv() => Ok(()),
+        () = signals.requested() => Ok(()),
     };
     tasks.shutdown().await;
     outcome

@@ -28,6 +28,12 @@ use clap::{Parser, Subcommand};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tracing_subscriber::filter::LevelFilter;
 
+use crate::private;
+use crate::termination::Termination;
+
+/// What a shell reports after Ctrl-C.
+const INTERRUPTED: i32 = 130;
+
 /// Live flow, boredom and anxiety estimates from EEG, skin conductance and pulse.
 #[derive(Parser)]
 #[command(name = "cogflow", version)]
@@ -106,6 +112,12 @@ pub fn main() -> ExitCode {
 }
 
 fn run(command: &Command) -> anyhow::Result<()> {
+    if matches!(
+        command,
+        Command::Import(_) | Command::Export(_) | Command::Report(_)
+    ) {
+        remove_drafts_if_interrupted();
+    }
     match command {
         Command::Demo(args) => demo::run(args),
         Command::Run(args) => run::run(args),
@@ -136,6 +148,17 @@ fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<
     // An `open` on a dead Bluetooth port can block for long, and must not delay the exit.
     runtime.shutdown_background();
     outcome
+}
+
+/// A half-written file would be a hidden copy of health data.
+fn remove_drafts_if_interrupted() {
+    std::thread::spawn(|| {
+        block_on::<()>(async {
+            Termination::catch()?.requested().await;
+            private::remove_drafts();
+            std::process::exit(INTERRUPTED)
+        })
+    });
 }
 
 /// `m:ss`, for people.

@@ -18,7 +18,7 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow, ensure};
 use sd_notify::NotifyState;
-use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinSet;
 
 use self::compute::Compute;
@@ -31,6 +31,7 @@ use crate::config::{Config, places};
 use crate::flow::Model;
 use crate::protocol::Source;
 use crate::server::{self, Hub, Listener};
+use crate::termination::Termination;
 use crate::{console, lsl, private, session};
 
 /// How long clients get to read their last messages.
@@ -45,7 +46,7 @@ pub struct Daemon {
     /// The console's address, if that is on.
     pub console: Option<String>,
     hub: Arc<Hub>,
-    signals: [Signal; 2],
+    signals: Termination,
     drivers: JoinSet<()>,
     server: JoinSet<()>,
     /// Dropping it stops the compute thread.
@@ -60,10 +61,7 @@ impl Daemon {
             config.participant.is_none() || config.stations.len() == 1,
             "--participant needs a config with one station; name each with `cogflow session start`"
         );
-        let signals = [
-            signal(SignalKind::interrupt())?,
-            signal(SignalKind::terminate())?,
-        ];
+        let signals = Termination::catch()?;
         // Past a file size limit, writes then fail as on a full disk instead of killing us.
         drop(signal(SignalKind::from_raw(
             rustix::process::Signal::XFSZ.as_raw(),
@@ -175,7 +173,7 @@ impl Daemon {
         } = self;
         let outcome = tokio::select! {
             outcome = work => outcome,
-            () = either(&mut signals) => Ok(()),
+            () = signals.requested() => Ok(()),
         };
         notify(NotifyState::Stopping);
         drivers.shutdown().await;
@@ -189,11 +187,11 @@ impl Daemon {
         let insisting = async {
             let _ = tokio::time::timeout(disk::RETRY * 2, async {
                 loop {
-                    either(&mut signals).await;
+                    signals.requested().await;
                 }
             })
             .await;
-            either(&mut signals).await;
+            signals.requested().await;
         };
         let is_closed = tokio::select! {
             closed = closed => closed.unwrap_or(false),
@@ -208,13 +206,6 @@ impl Daemon {
                 "stopped before the whole recording was on the disk"
             ))
         }
-    }
-}
-
-async fn either([interrupt, terminate]: &mut [Signal; 2]) {
-    tokio::select! {
-        _ = interrupt.recv() => {}
-        _ = terminate.recv() => {}
     }
 }
 

@@ -9,8 +9,7 @@ mod source;
 pub(crate) mod streams;
 mod xdf;
 
-use std::fs::{File, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::fs::File;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -61,10 +60,7 @@ fn write_file(path: &Path, fill: impl FnOnce(&File) -> Result<()>) -> Result<()>
 }
 
 fn write_folder(path: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
-    let mut draft = tempfile::Builder::new()
-        .prefix(".cogflow-draft-")
-        .permissions(Permissions::from_mode(0o700))
-        .tempdir_in(private::folder_of(path))?;
+    let mut draft = private::draft_folder_of(path)?;
     fill(draft.path())?;
     // This replaces an empty folder and fails on anything else.
     std::fs::rename(draft.path(), path)?;

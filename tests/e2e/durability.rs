@@ -1,11 +1,13 @@
 //! Crashes, damaged files and full disks.
 
 use std::fs::{self, File};
+use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
 use std::time::{Duration, SystemTime};
 
 use cogflow::session::{self, Playback, Step};
-use rustix::process::{Pid, Resource, Rlimit, prlimit};
+use rustix::process::{Pid, Resource, Rlimit, Signal, kill_process, prlimit};
 use serde_json::{Value, json};
 use tempfile::{TempDir, tempdir};
 
@@ -125,6 +127,28 @@ fn files_that_are_no_sessions_are_refused_by_name() {
 }
 
 #[test]
+fn an_interrupted_import_leaves_no_hidden_file() {
+    let folder = tempdir().unwrap();
+    let mut import = cogflow();
+    import
+        .current_dir(folder.path())
+        .args(["import", "--eeg", "/dev/stdin", "-o", "out.mcap"]);
+    let mut import = import.stdin(Stdio::piped()).spawn().unwrap();
+    let mut input = BufWriter::new(import.stdin.take().unwrap());
+    let mut rows = 0..;
+    eventually("the draft", || {
+        for n in rows.by_ref().take(50_000) {
+            writeln!(input, "{},{}", f64::from(n) / 512.0, n % 90).unwrap();
+        }
+        fs::read_dir(folder.path()).unwrap().next()
+    })
+    .unwrap();
+    kill_process(Pid::from_child(&import), Signal::INT).unwrap();
+    assert_eq!(import.wait().unwrap().code(), Some(130));
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
+}
+
+#[test]
 fn after_a_crash_the_file_is_finished_and_the_station_carries_on() {
     let folder = tempdir().unwrap();
     let _sensor = Pty::skin_sensor(&folder.path().join("gsr"));
@@ -228,7 +252,7 @@ fn a_full_disk_is_flagged_and_nothing_is_lost() {
     // Told to exit while the disk is full, it waits for space.
     limit_files(Some(fs::metadata(&session).unwrap().len()));
     client.wait_for("state", |state| state["recording"] == "buffering");
-    daemon.signal(rustix::process::Signal::TERM);
+    daemon.signal(Signal::TERM);
     eventually("the warning", || {
         daemon.log().contains("only in memory").then_some(())
     });
