@@ -3,6 +3,7 @@
 import math
 import multiprocessing
 import os
+import re
 import time
 import tty
 from collections.abc import Callable
@@ -15,13 +16,14 @@ from typing import Any
 import numpy as np
 import pylsl
 
-from ..bench import PATIENCE_S, Bench, Connection, compare, peer, running
+from ..bench import PATIENCE_S, Bench, Connection, compare, figure, peer, row, running
 from ..peers.wire import MICROVOLTS_PER_COUNT
 
 RATE_HZ = 512
 # Each packet carries its place in a cycle of this length, which is how its arrival is matched.
 CYCLE = 2048
 ROUNDS = 3
+RAW_PACKET = re.compile(rb"\xaa\xaa\x04\x80\x02(..)", re.DOTALL)
 
 
 def packet(payload: bytes) -> bytes:
@@ -68,6 +70,17 @@ def through_peer(_bench: Bench, port: str, stack: ExitStack) -> Receiver:
     return lambda: stream.pull_sample()[0]
 
 
+def through_nothing(_bench: Bench, port: str, stack: ExitStack) -> Receiver:
+    """The subscriber reads the pty itself, which no relay can beat."""
+    read = stack.enter_context(open(port, "rb", buffering=0)).read
+
+    def receive() -> list[float]:
+        counts = RAW_PACKET.findall(read(4096))
+        return [int.from_bytes(count, "big") * MICROVOLTS_PER_COUNT for count in counts]
+
+    return receive
+
+
 def sample_delays_us(bench: Bench, route: Callable[..., Receiver]) -> list[float]:
     master, slave = os.openpty()
     tty.setraw(slave)
@@ -95,6 +108,8 @@ def sample(bench: Bench) -> None:
     for rank in (50, 99):
         mine, other = (float(np.percentile(side, rank)) for side in (ours, theirs))
         compare(f"port to subscriber, p{rank} of {len(ours)}", mine, other, "µs", 2)
+    floor = np.percentile(sample_delays_us(bench, through_nothing), [50, 99])
+    row("the pty alone, p50 and p99", *(figure(micros, "µs") for micros in floor))
 
 
 def posterior(bench: Bench) -> None:

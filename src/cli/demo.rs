@@ -1,6 +1,8 @@
 //! `cogflow demo`.
 
+use std::fs::Permissions;
 use std::io::{Write, stdout};
+use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -10,6 +12,9 @@ use crate::client::Client;
 use crate::config::Config;
 use crate::daemon::Daemon;
 use crate::simulate::{Rig, Scenario, Step};
+
+/// A person whose estimate goes from each state straight to the next.
+const SEED: u64 = 4;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,11 +35,11 @@ pub struct Args {
 pub fn run(args: &Args) -> anyhow::Result<()> {
     let mut folder = tempfile::Builder::new()
         .prefix("cogflow-demo-")
-        .permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700))
+        .permissions(Permissions::from_mode(0o700))
         .tempdir()
         .context("cannot create a temporary folder; set TMPDIR to one that you may write to")?;
     let scenario = Scenario::parse(include_str!("../../config/scenarios/demo.toml"))?;
-    let mut rig = Rig::start(folder.path(), 1, 1, &scenario, |step: &Step| {
+    let mut rig = Rig::start(folder.path(), 1, SEED, &scenario, |step: &Step| {
         tracing::info!("now simulating {step}");
     })?;
     let mut config = Config::load(&rig.config)?;

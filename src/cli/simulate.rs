@@ -63,7 +63,7 @@ fn record(args: &Args, scenario: &Scenario, seconds: u32) -> anyhow::Result<()> 
         .into_par_iter()
         .map(|desk| {
             simulate::record(&data_dir, (desk, args.seed), scenario, seconds, || {
-                bar.inc(1)
+                bar.inc(1);
             })
         });
     let paths: Vec<_> = sessions.collect::<anyhow::Result<_>>()?;

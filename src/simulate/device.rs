@@ -47,7 +47,7 @@ enum Source {
 }
 
 impl Device {
-    /// A ThinkGear headset, an eSense or a V7 oximeter. Each desk seats another person.
+    /// An EEG headset, an eSense or a V7 oximeter. Each desk seats another person.
     pub fn new(sensor: Sensor, seed: u64, desk: usize) -> Self {
         let seed = seed.rotate_left(32) ^ (desk * Sensor::ALL.len() + sensor.index()) as u64;
         let source = match sensor {
