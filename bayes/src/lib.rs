@@ -33,8 +33,11 @@ pub use network::{Network, Node};
 pub use query::Query;
 pub use tree::JunctionTree;
 
-/// The most nodes in a network. The largest in the bnlearn repository has about a thousand.
+/// The most nodes in a network. Compiling one of this size takes under a second.
 pub const MAX_NODES: usize = 10_000;
+
+/// The most states that a file may give one node.
+pub const MAX_STATES: usize = 1000;
 
 /// The most probabilities in a network's tables, and in its junction tree: 128 MiB of each.
 pub const MAX_ENTRIES: usize = 1 << 24;

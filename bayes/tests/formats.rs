@@ -48,6 +48,10 @@ fn a_bad_table_is_named() {
         ("(yes) 1, 0; (yes) 1, 0;", "given twice"),
         ("(maybe) 1, 0;", "no state \"maybe\""),
         ("(yes) NaN, 1;", "expected a number"),
+        (
+            "/* (yes) 1, 0;",
+            "line 4: this quote or comment is never closed",
+        ),
     ] {
         let error = bif_error(&format!("{PRIOR}probability ( b | a ) {{ {rows} }}"));
         assert!(error.contains(message), "{error}");

@@ -22,6 +22,9 @@ const MEDIUM_HANDICAP: f64 = 0.3;
 /// A little above the share of the most trusted sensor in the shipped model.
 const EQUAL_SHARE_PER_S: f64 = 0.3;
 
+/// A sensor that a model all but ignores is amplified no further than one with this share.
+const FAINTEST_SHARE_PER_S: f64 = 0.02;
+
 /// One sensor is never surer than 20 to 1, since it may be showing something other than load.
 const MAX_LOG_ODDS: f64 = 3.0;
 
@@ -113,7 +116,7 @@ impl Evidence {
         match self {
             Self::Levels(_) => view,
             Self::Scores(scores) => {
-                let share = scores[sensor].share_per_s.max(EQUAL_SHARE_PER_S / LARGEST);
+                let share = scores[sensor].share_per_s.max(FAINTEST_SHARE_PER_S);
                 view.map(|p| p.powf(EQUAL_SHARE_PER_S / share))
             }
         }

@@ -19,7 +19,8 @@ pub fn parse(text: &str) -> Result<Draft, Error> {
             tokens.skip_past("}")?;
         } else if tokens.accept("variable")? {
             let name = tokens.name()?;
-            draft.declare(name, &read_states(&mut tokens)?);
+            let states = read_states(&mut tokens)?;
+            draft.declare(&tokens, name, &states)?;
         } else if tokens.accept("probability")? {
             let child = draft.read_family(&mut tokens)?;
             // A `default` row lets a few bytes ask for any amount of memory.

@@ -34,7 +34,7 @@ pub fn parse(text: &str) -> Result<Draft, Error> {
                 tokens.expect("(")?;
                 tokens.names_until(")")
             })?;
-            draft.declare(name, &states);
+            draft.declare(&tokens, name, &states)?;
         }
     }
     Ok(draft)

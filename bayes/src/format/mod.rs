@@ -7,7 +7,7 @@ mod tokens;
 use std::collections::HashMap;
 use std::path::Path;
 
-use crate::{Error, Network, Node};
+use crate::{Error, MAX_STATES, Network, Node};
 use tokens::Tokens;
 
 /// A file format for networks.
@@ -57,7 +57,10 @@ struct Draft {
 }
 
 impl Draft {
-    fn declare(&mut self, name: &str, states: &[&str]) {
+    fn declare(&mut self, tokens: &Tokens, name: &str, states: &[&str]) -> Result<(), Error> {
+        if states.len() > MAX_STATES {
+            return Err(tokens.error(format!("a node may have {MAX_STATES} states at most")));
+        }
         self.indices.insert(name.to_owned(), self.nodes.len());
         self.nodes.push(Node {
             name: name.to_owned(),
@@ -65,6 +68,7 @@ impl Draft {
             parents: Vec::new(),
             table: Vec::new(),
         });
+        Ok(())
     }
 
     /// Reads `( child | parent parent )`, which begins a table in both formats, and gives the child.

@@ -1,7 +1,7 @@
 //! The words, strings and punctuation that both formats are made of.
 
 use winnow::ascii::multispace1;
-use winnow::combinator::{alt, delimited, repeat};
+use winnow::combinator::{alt, delimited, not, preceded, repeat};
 use winnow::error::EmptyError;
 use winnow::token::{any, none_of, one_of, take_till, take_until};
 use winnow::{Parser, Result as Parsed};
@@ -142,7 +142,11 @@ impl<'a> Tokens<'a> {
         self.next = match self.dialect.token(&mut self.rest) {
             Ok(token) => token,
             Err(_) if offset == self.text.len() => Token::End,
-            Err(_) => return Err(self.error_at(offset, "this quote is never closed".to_owned())),
+            Err(_) => {
+                return Err(
+                    self.error_at(offset, "this quote or comment is never closed".to_owned())
+                );
+            }
         };
         self.ends = (self.ends.1, start(self.rest));
         Ok(())
@@ -165,7 +169,7 @@ impl Dialect {
         let string = repeat::<_, _, (), _, _>(0.., character).take();
         let mark = one_of(|c| self.punctuation.contains(c)).take();
         alt((
-            take_till(1.., |c| self.ends_word(c)).map(Token::Word),
+            preceded(not("/*"), take_till(1.., |c| self.ends_word(c))).map(Token::Word),
             mark.map(Token::Punctuation),
             delimited('"', string, '"').map(Token::Quoted),
         ))
