@@ -72,7 +72,7 @@ def through_peer(_bench: Bench, port: str, stack: ExitStack) -> Receiver:
 
 def through_nothing(_bench: Bench, port: str, stack: ExitStack) -> Receiver:
     """The subscriber reads the pty itself, which no relay can beat."""
-    read = stack.enter_context(open(port, "rb", buffering=0)).read
+    read = stack.enter_context(Path(port).open("rb", buffering=0)).read
 
     def receive() -> list[float]:
         counts = RAW_PACKET.findall(read(4096))
