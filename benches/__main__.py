@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from .bench import Bench
-from .parts import commands, footprint, kernels, latency, load, offline
+from .parts import commands, faults, footprint, kernels, latency, load, offline
 
 PARTS = {
     "sample": latency.sample,
@@ -19,6 +19,7 @@ PARTS = {
     "commands": commands.sessions,
     "training": commands.training,
     "requests": commands.requests,
+    "faults": faults.timing,
     "load": load.classroom,
     "capacity": load.capacity,
     "soak": load.soak,

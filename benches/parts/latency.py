@@ -72,10 +72,11 @@ def through_peer(_bench: Bench, port: str, stack: ExitStack) -> Receiver:
 
 def through_nothing(_bench: Bench, port: str, stack: ExitStack) -> Receiver:
     """The subscriber reads the pty itself, which no relay can beat."""
-    read = stack.enter_context(Path(port).open("rb", buffering=0)).read
+    descriptor = os.open(port, os.O_RDONLY | os.O_NOCTTY)
+    stack.callback(os.close, descriptor)
 
     def receive() -> list[float]:
-        counts = RAW_PACKET.findall(read(4096))
+        counts = RAW_PACKET.findall(os.read(descriptor, 4096))
         return [int.from_bytes(count, "big") * MICROVOLTS_PER_COUNT for count in counts]
 
     return receive

@@ -43,6 +43,16 @@ pub async fn check(config: &Config, patience: Duration) -> anyhow::Result<Vec<Fi
     let model = Arc::new(Model::load(&config.model)?);
     let mut findings = vec![Grade::Ok.finding("model", model.name())];
     findings.push(host::disk(config)?);
+    let empty = config
+        .stations
+        .iter()
+        .filter(|station| station.devices.is_empty());
+    findings.extend(empty.map(|station| {
+        Grade::Failure.finding(
+            &station.name,
+            "it has no sensors; add an eeg, gsr or ppg line",
+        )
+    }));
 
     let socket = places::socket_to_connect(config.socket.as_deref())?;
     if let Ok(client) = Client::connect(&socket).await {

@@ -20,8 +20,10 @@ const OPEN_CIRCUIT_MICROSIEMENS: f64 = 0.0;
 const METER_LINES_PER_SECOND: u32 = 5;
 /// Noise under the `noisy` fault, in each sensor's unit.
 const MUSCLE_UV: f64 = 120.0;
-const SHAKING_COUNTS: f64 = 35.0;
+const SHAKING_COUNTS: f64 = 250.0;
 const SLIPPING_SHARE: f64 = 0.3;
+/// Smooths white noise into movement of about a hertz, with a quarter of its size.
+const MOVEMENT_SHARE: f64 = 0.1;
 const GPS_SENTENCE: &[u8] = b"$GPGLL,,,,,,V,N*64\r\n";
 
 /// One device on one person.
@@ -30,6 +32,7 @@ pub struct Device {
     desk: usize,
     source: Source,
     chance: Chance,
+    movement: f64,
     /// Samples of the person so far, sent or not.
     count: u64,
 }
@@ -64,6 +67,7 @@ impl Device {
             desk,
             source,
             chance: Chance::new(!seed),
+            movement: 0.0,
             count: 0,
         }
     }
@@ -110,13 +114,16 @@ impl Device {
         match fault {
             None | Some(Fault::OffBody | Fault::Noisy | Fault::Misleading) => return samples,
             Some(Fault::Unplugged | Fault::Stalled | Fault::SwitchedOff) => wire.truncate(start),
-            Some(Fault::Garbage) => self.chance.0.fill_bytes(&mut wire[start..]),
-            Some(Fault::WrongDevice) => {
+            // As audio, a repeated sentence would be a steady tone.
+            Some(Fault::WrongDevice) if self.sensor != Sensor::Gsr => {
                 let text = GPS_SENTENCE.iter().cycle();
                 wire[start..]
                     .iter_mut()
                     .zip(text)
                     .for_each(|(byte, letter)| *byte = *letter);
+            }
+            Some(Fault::Garbage | Fault::WrongDevice) => {
+                self.chance.0.fill_bytes(&mut wire[start..])
             }
         }
         0
@@ -142,7 +149,8 @@ impl Device {
         } else {
             0.0
         };
-        let slipping = (SLIPPING_SHARE * noise).exp();
+        self.movement += MOVEMENT_SHARE * (noise - self.movement);
+        let slipping = (SLIPPING_SHARE * self.movement).exp();
         match &mut self.source {
             Source::Headset(brain) => {
                 // Off the head a headset goes on sending whatever its electrode picks up.
@@ -167,7 +175,7 @@ impl Device {
                     return 0;
                 }
                 let wave = if is_worn {
-                    pulse.wave + SHAKING_COUNTS * noise
+                    pulse.wave + SHAKING_COUNTS * self.movement
                 } else {
                     NO_FINGER_WAVE
                 };

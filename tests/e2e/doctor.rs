@@ -87,7 +87,7 @@ fn a_running_daemon_is_asked_and_keeps_its_devices() {
 }
 
 #[test]
-fn files_in_the_way_of_the_socket_and_the_sessions_are_named() {
+fn a_config_that_cannot_work_fails_with_the_reason() {
     let folder = tempdir().unwrap();
     let rig = rig(folder.path(), 1, "");
     for name in ["cogflow.sock", "sessions"] {
@@ -98,6 +98,13 @@ fn files_in_the_way_of_the_socket_and_the_sessions_are_named() {
         report.contains("FAIL  socket") && report.contains("FAIL  disk"),
         "{report}"
     );
+
+    fs::write(
+        &rig.config,
+        "socket = 's'\ndata_dir = '.'\n[[station]]\nname = 'bare'",
+    )
+    .unwrap();
+    assert!(complaints(&mut doctor(&rig.config, "3")).contains("FAIL  bare: it has no sensors"));
 
     fs::write(&rig.config, "\nsoket = 'x'").unwrap();
     assert!(fails(&mut doctor(&rig.config, "3")).contains("line 2"));

@@ -240,6 +240,16 @@ fn sensors_off_the_body_give_no_posterior() {
 }
 
 #[test]
+fn movement_makes_sensors_noisy() {
+    let mut lab = Lab::working();
+    lab.strike([Some(Fault::Noisy); 3]);
+    for sensor in ["eeg", "ppg"] {
+        lab.until(|state| state["sensors"][sensor]["status"] == "noisy");
+    }
+    lab.until(|state| state["sensors"]["gsr"]["status"] != "ok");
+}
+
+#[test]
 fn ports_may_appear_after_the_daemon_has_started() {
     let scenario =
         format!("{REST}eeg = 'unplugged'\ngsr = 'unplugged'\nppg = 'unplugged'\ndesk = 1");
