@@ -6,14 +6,20 @@ use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
+use std::time::Duration;
 
 use tempfile::{NamedTempFile, TempDir};
+
+const DRAFT_PREFIX: &str = ".cogflow-draft-";
+/// No running command leaves its draft untouched for this long.
+const STALE_AFTER: Duration = Duration::from_mins(10);
 
 static DRAFT_PLACES: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 
 /// Creates a file, and fails if there is one already.
 pub fn create_file(path: &Path) -> io::Result<File> {
     File::options()
+        .read(true)
         .write(true)
         .create_new(true)
         .mode(0o600)
@@ -42,11 +48,21 @@ pub fn draft_folder_of(path: &Path) -> io::Result<TempDir> {
 /// Removes this process's drafts, for an exit that runs no destructors.
 pub fn remove_drafts() {
     let places = DRAFT_PLACES.lock().expect("a panic aborts the process");
-    for entry in places.iter().flat_map(fs::read_dir).flatten().flatten() {
-        if entry
-            .file_name()
-            .to_string_lossy()
-            .starts_with(&draft_prefix())
+    for place in places.iter() {
+        remove_from(place, &draft_prefix(), Duration::ZERO);
+    }
+}
+
+/// Removes the drafts that killed processes have left in a folder.
+pub fn remove_stale_drafts(folder: &Path) {
+    remove_from(folder, DRAFT_PREFIX, STALE_AFTER);
+}
+
+fn remove_from(folder: &Path, prefix: &str, min_age: Duration) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let age = || entry.metadata().ok()?.modified().ok()?.elapsed().ok();
+        if entry.file_name().to_string_lossy().starts_with(prefix)
+            && age().unwrap_or_default() >= min_age
         {
             let _ = fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path()));
         }
@@ -54,7 +70,7 @@ pub fn remove_drafts() {
 }
 
 fn draft_prefix() -> String {
-    format!(".cogflow-draft-{}-", std::process::id())
+    format!("{DRAFT_PREFIX}{}-", std::process::id())
 }
 
 fn draft_place(path: &Path) -> &Path {

@@ -26,11 +26,14 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
 use tracing_subscriber::filter::LevelFilter;
 
 use crate::private;
 use crate::termination::Termination;
 
+/// Enough for the start of the largest config; past it, lines are dropped.
+const MAX_WAITING_LOG_LINES: usize = 4096;
 /// What a shell reports after Ctrl-C.
 const INTERRUPTED: i32 = 130;
 
@@ -83,14 +86,7 @@ enum Command {
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
     let command = Cli::parse().command;
-    tracing_subscriber::fmt()
-        .with_writer(stderr)
-        .with_ansi(stderr().is_terminal())
-        .with_target(false)
-        .with_max_level(LevelFilter::INFO)
-        // Reporting a failed write to standard error would panic on that same stream.
-        .log_internal_errors(false)
-        .init();
+    let log = start_logging(&command);
 
     // A classroom's ports, files and clients pass the usual soft limit of 1024.
     let maximum = getrlimit(Resource::Nofile).maximum;
@@ -102,13 +98,34 @@ pub fn main() -> ExitCode {
         },
     );
 
-    match run(&command) {
+    let outcome = run(&command);
+    drop(log);
+    match outcome {
         Err(error) if !is_closed_pipe(&error) => {
             eprintln!("cogflow: {error:#}");
             ExitCode::FAILURE
         }
         _ => ExitCode::SUCCESS,
     }
+}
+
+/// The daemon logs from a thread of its own, so that a paused terminal does not pause its sensors.
+fn start_logging(command: &Command) -> Option<WorkerGuard> {
+    let log = tracing_subscriber::fmt()
+        .with_ansi(stderr().is_terminal())
+        .with_target(false)
+        .with_max_level(LevelFilter::INFO)
+        // Reporting a failed write to standard error would panic on that same stream.
+        .log_internal_errors(false);
+    if !matches!(command, Command::Run(_)) {
+        log.with_writer(stderr).without_time().init();
+        return None;
+    }
+    let (writer, guard) = NonBlockingBuilder::default()
+        .buffered_lines_limit(MAX_WAITING_LOG_LINES)
+        .finish(stderr());
+    log.with_writer(writer).init();
+    Some(guard)
 }
 
 fn run(command: &Command) -> anyhow::Result<()> {

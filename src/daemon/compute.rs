@@ -12,7 +12,7 @@ use sd_notify::NotifyState;
 use super::memo::MemoKeeper;
 use super::station::{Shared, Station};
 use crate::protocol::{Command, DaemonStatus, Details, EndReason, Event};
-use crate::server::Call;
+use crate::server::{Answer, Call};
 use crate::station::Timeline;
 
 const TICK: Duration = Duration::from_secs(1);
@@ -122,12 +122,17 @@ impl Compute {
     fn answer(&mut self, call: Call) {
         // A session that begins now must not begin after its first tick.
         let now = Moment::now().min(self.next_tick);
-        let answer = match (call.station, call.command) {
+        let mut answer: Answer = match (call.station, call.command) {
             (only, Command::Status {}) | (only @ None, _) => Ok(self.status(now, only)).into(),
             (Some(index), command) => {
                 self.stations[index].answer(now, call.session.as_deref(), command)
             }
         };
+        // A crash just after the reply must not undo a start or a stop.
+        if !answer.disk.is_empty() {
+            self.update_memo();
+            answer.disk.push(self.memo.confirm());
+        }
         let _ = call.answer.send(answer);
     }
 

@@ -12,7 +12,7 @@ const MAX_EMPTY_S: u32 = 300;
 pub(super) struct Presence {
     noisy_s: u32,
     off_body_s: u32,
-    was_worn: bool,
+    pub was_worn: bool,
     /// Whether the session has a file, by data or by command.
     pub has_content: bool,
 }
@@ -33,11 +33,6 @@ impl Presence {
     pub fn observe(&mut self, state: &State, limit_s: u32) -> Finding {
         let statuses: Vec<_> = state.sensors.values().map(|sensor| sensor.status).collect();
         self.step(&statuses, state.participant.is_some(), limit_s)
-    }
-
-    /// For a session that carries on one whose participant was already there.
-    pub fn assume_worn(&mut self) {
-        (self.was_worn, self.has_content) = (true, true);
     }
 
     /// Counts time for which there were no states.

@@ -11,12 +11,14 @@ use std::time::{Duration, SystemTime};
 use crossbeam_channel::{RecvTimeoutError, Sender};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use tokio::sync::oneshot;
 
 use crate::flow::{Baseline, Context};
 use crate::private;
 use crate::protocol::{Event, Participant};
 
 const FORMAT_VERSION: u32 = 1;
+const FILE_PREFIX: &str = ".running-";
 /// After longer, someone else may be in the chair.
 const RESUME_WITHIN: Duration = Duration::from_secs(30);
 /// The file's time of modification tells when the daemon was last alive.
@@ -42,6 +44,8 @@ pub(super) struct Carried {
     pub notes: Option<String>,
     pub context: Context,
     pub baseline: Option<Baseline>,
+    /// Whether the participant has worn a sensor yet, after which their leaving ends the session.
+    pub was_worn: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -50,6 +54,8 @@ struct Memo {
     /// A restart with another `--participant` is the operator's word that the person has changed.
     participant_flag: Option<Participant>,
     stations: BTreeMap<String, Standing>,
+    #[serde(skip)]
+    waiting: Vec<oneshot::Sender<Option<String>>>,
 }
 
 /// Dropping it removes the file.
@@ -81,13 +87,14 @@ impl MemoKeeper {
         // Daemons may share a data folder, but never a socket.
         let socket = fs::canonicalize(socket).unwrap_or_else(|_| socket.to_owned());
         let digest = Sha256::digest(socket.as_os_str().as_encoded_bytes());
-        let path = data_dir.join(format!(".running-{}.json", hex::encode(&digest[..8])));
+        let path = data_dir.join(format!("{FILE_PREFIX}{}.json", hex::encode(&digest[..8])));
         let remembered = recall(&path, participant_flag.as_ref()).unwrap_or_default();
 
         let memo = Memo {
             format_version: FORMAT_VERSION,
             participant_flag,
             stations: remembered.clone(),
+            waiting: Vec::new(),
         };
         let memo = Arc::new(Mutex::new(memo));
         let (changed, wakes) = crossbeam_channel::bounded(1);
@@ -121,6 +128,28 @@ impl MemoKeeper {
             .insert(station.to_owned(), standing);
         let _ = self.changed.try_send(());
     }
+
+    /// Answers once every update so far is stored.
+    pub fn confirm(&self) -> oneshot::Receiver<Option<String>> {
+        let (confirm, confirmed) = oneshot::channel();
+        self.memo.lock().expect(POISONED).waiting.push(confirm);
+        let _ = self.changed.try_send(());
+        confirmed
+    }
+}
+
+/// Removes any memo that a crash left in the data folder and that names the participant.
+pub fn forget(data_dir: &Path, participant: &Participant) -> std::io::Result<()> {
+    let id = format!("\"{participant}\"");
+    for entry in fs::read_dir(data_dir)? {
+        let entry = entry?;
+        if entry.file_name().to_string_lossy().starts_with(FILE_PREFIX)
+            && fs::read_to_string(entry.path())?.contains(&id)
+        {
+            fs::remove_file(entry.path())?;
+        }
+    }
+    Ok(())
 }
 
 fn recall(path: &Path, flag: Option<&Participant>) -> Option<BTreeMap<String, Standing>> {
@@ -138,9 +167,17 @@ fn recall(path: &Path, flag: Option<&Participant>) -> Option<BTreeMap<String, St
 }
 
 fn store(path: &Path, memo: &Mutex<Memo>) -> bool {
-    let json = serde_json::to_vec(&*memo.lock().expect(POISONED)).expect("it has only string keys");
+    let (json, waiting) = {
+        let mut memo = memo.lock().expect(POISONED);
+        (
+            serde_json::to_vec(&*memo).expect("it has only string keys"),
+            std::mem::take(&mut memo.waiting),
+        )
+    };
     // No memo is better than one that names the last participant.
-    private::replace(path, &json)
-        .inspect_err(|_| drop(fs::remove_file(path)))
-        .is_ok()
+    let stored = private::replace(path, &json).inspect_err(|_| drop(fs::remove_file(path)));
+    for confirm in waiting {
+        let _ = confirm.send(None);
+    }
+    stored.is_ok()
 }

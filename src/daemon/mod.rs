@@ -25,7 +25,7 @@ use self::compute::Compute;
 use self::disk::Disk;
 pub use self::disk::space_needed;
 use self::memo::MemoKeeper;
-use self::recorder::Recorder;
+pub use self::memo::forget;
 use self::station::{Shared, Station};
 use crate::config::{Config, places};
 use crate::flow::Model;
@@ -97,7 +97,7 @@ impl Daemon {
         ));
         let (disk, disk_thread) = Disk::start(data_dir.clone(), config.stations.len());
         let space = disk.space.clone();
-        let (recorder, inlets, recorder_thread) = Recorder::start(&disk, config.stations.len());
+        let (inlets, recorder_thread) = recorder::start(&disk, config.stations.len());
         let (memo, mut remembered, memo_thread) =
             MemoKeeper::start(&data_dir, &socket, config.participant.clone());
         drop(disk);
@@ -107,7 +107,6 @@ impl Daemon {
             data_dir: data_dir.clone(),
             hub: hub.clone(),
             space,
-            recorder,
             started: compute::timeline_now(),
         });
 
@@ -181,7 +180,12 @@ impl Daemon {
 
         let (done, closed) = tokio::sync::oneshot::channel();
         spawn("closing", move || {
-            let _ = done.send(threads.into_iter().all(|thread| thread.join().is_ok()));
+            // The recorder would otherwise sleep on to its next flush.
+            let finish = |thread: JoinHandle<()>| {
+                thread.thread().unpark();
+                thread.join().is_ok()
+            };
+            let _ = done.send(threads.into_iter().all(finish));
         });
         // `timeout` and terminals signal the process and its group, so one signal can come twice.
         let insisting = async {
@@ -230,6 +234,7 @@ fn finish_crashed(sessions: &[PathBuf]) {
         if session::is_finished(path).unwrap_or(true) || session::is_being_recorded(path) {
             continue;
         }
+        private::remove_stale_drafts(private::folder_of(path));
         match session::finish(path) {
             Ok(lost) => tracing::warn!(
                 "finished {}, which a crash left open; {lost} bytes were unreadable",

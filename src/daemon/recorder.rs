@@ -37,15 +37,13 @@ pub(super) enum Job {
     Confirm(oneshot::Sender<Option<String>>),
 }
 
-/// One station's way into the recorder.
+/// One station's way into the recorder, which ends when every inlet is gone.
 #[derive(Clone)]
 pub(super) struct Inlet {
     jobs: Sender<Job>,
+    recorder: Thread,
     pub backlog: Arc<Backlog>,
 }
-
-/// The thread ends when every inlet is gone.
-pub(super) struct Recorder(Thread);
 
 struct Lane {
     jobs: Receiver<Job>,
@@ -69,55 +67,53 @@ impl Inlet {
         if self.jobs.try_send(Job::Record(epoch, record)).is_err() {
             self.backlog.unrecorded.fetch_add(1, Relaxed);
         }
+        if self.jobs.len() > QUEUE_LEN / 2 {
+            self.recorder.unpark();
+        }
     }
 
-    /// May wait for the recorder, so it is not for tokio tasks.
+    /// Leaves most of the queue to the drivers, who cannot wait. So it is not for tokio tasks.
     pub fn send(&self, job: Job) {
+        while self.jobs.len() > QUEUE_LEN / 4 {
+            self.recorder.unpark();
+            thread::sleep(Duration::from_micros(100));
+        }
+        let is_urgent = matches!(job, Job::Confirm(_));
         let _ = self.jobs.send(job);
+        if is_urgent {
+            self.recorder.unpark();
+        }
     }
 }
 
-impl Recorder {
-    pub fn start(disk: &Disk, stations: usize) -> (Self, Vec<Inlet>, JoinHandle<()>) {
-        let connect = |_| {
-            let (sender, jobs) = crossbeam_channel::bounded(QUEUE_LEN);
-            let backlog = Arc::<Backlog>::default();
-            let inlet = Inlet {
-                jobs: sender,
-                backlog: backlog.clone(),
-            };
-            (
-                inlet,
-                Lane {
-                    jobs,
-                    backlog,
-                    disk: disk.clone(),
-                    session: None,
-                    records: Vec::new(),
-                },
-            )
+/// Starts the thread, with an inlet for each station.
+pub(super) fn start(disk: &Disk, stations: usize) -> (Vec<Inlet>, JoinHandle<()>) {
+    let connect = |_| {
+        let (sender, jobs) = crossbeam_channel::bounded(QUEUE_LEN);
+        let backlog = Arc::<Backlog>::default();
+        let lane = Lane {
+            jobs,
+            backlog: backlog.clone(),
+            disk: disk.clone(),
+            session: None,
+            records: Vec::new(),
         };
-        let (inlets, mut lanes): (Vec<_>, Vec<_>) = (0..stations).map(connect).unzip();
-        let handle = super::spawn("recorder", move || {
-            while !lanes.is_empty() {
-                // Polling spares the drivers a wake-up for every read.
-                thread::park_timeout(FLUSH_EVERY);
-                lanes.retain_mut(Lane::work);
-            }
-        });
-        (Self(handle.thread().clone()), inlets, handle)
-    }
-
-    /// Has the recorder look at its jobs now.
-    pub fn nudge(&self) {
-        self.0.unpark();
-    }
-}
-
-impl Drop for Recorder {
-    fn drop(&mut self) {
-        self.nudge();
-    }
+        ((sender, backlog), lane)
+    };
+    let (ends, mut lanes): (Vec<_>, Vec<_>) = (0..stations).map(connect).unzip();
+    let thread = super::spawn("recorder", move || {
+        while !lanes.is_empty() {
+            // Polling spares the drivers a wake-up for every read.
+            thread::park_timeout(FLUSH_EVERY);
+            lanes.retain_mut(Lane::work);
+        }
+    });
+    let inlet = |(jobs, backlog)| Inlet {
+        jobs,
+        recorder: thread.thread().clone(),
+        backlog,
+    };
+    (ends.into_iter().map(inlet).collect(), thread)
 }
 
 impl Lane {

@@ -1,10 +1,10 @@
 //! One session file, and the bytes that are not safely in it yet.
 
 use std::collections::VecDeque;
-use std::fs::File;
-use std::io;
-use std::os::unix::fs::FileExt;
-use std::path::PathBuf;
+use std::fs::{self, File};
+use std::io::{self, Seek};
+use std::os::unix::fs::{FileExt, MetadataExt};
+use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::sync::{Arc, Mutex};
@@ -112,7 +112,7 @@ impl Spool {
 
     /// Writes what is left and makes it survive a power cut.
     pub fn sync(&mut self) {
-        let written = self.write();
+        let written = self.restore_if_deleted().and_then(|()| self.write());
         let synced = self.sync_written();
         self.report(written.and(synced));
     }
@@ -124,18 +124,7 @@ impl Spool {
     fn write(&mut self) -> io::Result<()> {
         let file = match &mut self.file {
             Some(file) => file,
-            none => {
-                let folder = private::folder_of(&self.path);
-                private::create_dir(folder)?;
-                let file = none.insert(private::create_file(&self.path)?);
-                // The lock tells other daemons and commands that no crash left this file open.
-                // Some network file systems offer neither it nor a sync of folders.
-                let _ = file.lock();
-                for folder in folder.ancestors().take(2) {
-                    let _ = File::open(folder).and_then(|folder| folder.sync_all());
-                }
-                file
-            }
+            none => none.insert(create(&self.path)?),
         };
         let mut offset = self.synced_len
             + self
@@ -148,6 +137,26 @@ impl Spool {
             offset += chunk.len() as u64;
             self.written.extend(self.unwritten.pop_front());
         }
+        Ok(())
+    }
+
+    /// Our descriptor is then the only way left to the recording.
+    fn restore_if_deleted(&mut self) -> io::Result<()> {
+        let is_deleted = |file: &&mut File| file.metadata().is_ok_and(|file| file.nlink() == 0);
+        let Some(file) = self.file.as_mut().filter(is_deleted) else {
+            return Ok(());
+        };
+        let mut copy = create(&self.path)?;
+        (file
+            .rewind()
+            .and_then(|()| io::copy(file, &mut copy))
+            .and_then(|_| copy.sync_data()))
+        .inspect_err(|_| drop(fs::remove_file(&*self.path)))?;
+        tracing::warn!(
+            "{} was deleted while it is recorded; wrote it again",
+            self.path.display()
+        );
+        *file = copy;
         Ok(())
     }
 
@@ -189,6 +198,19 @@ impl Spool {
             )
         }));
     }
+}
+
+fn create(path: &Path) -> io::Result<File> {
+    let folder = private::folder_of(path);
+    private::create_dir(folder)?;
+    let file = private::create_file(path)?;
+    // The lock tells other daemons and commands that no crash left this file open.
+    // Some network file systems offer neither it nor a sync of folders.
+    let _ = file.lock();
+    for folder in folder.ancestors().take(2) {
+        let _ = File::open(folder).and_then(|folder| folder.sync_all());
+    }
+    Ok(file)
 }
 
 #[cfg(test)]

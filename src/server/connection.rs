@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::Sender;
 use futures_util::StreamExt;
+use futures_util::future::join_all;
 use serde_json::Value;
 use tokio::io::Interest;
 use tokio::net::UnixStream;
@@ -140,12 +141,9 @@ impl Connection {
             Err((id, refusal)) => (id, Err(refusal)),
         };
         let Answer { result, disk } = answer.unwrap_or_else(|refusal| Err(refusal).into());
-        let warning = match disk {
-            Some(disk) => match timeout(DISK_PATIENCE, disk).await {
-                Ok(Ok(warning)) => warning,
-                _ => Some("the disk is slow; the recording waits in memory".into()),
-            },
-            None => None,
+        let warning = match timeout(DISK_PATIENCE, join_all(disk)).await {
+            Ok(warnings) => warnings.into_iter().flatten().flatten().next(),
+            Err(_) => Some("the disk is slow; the recording waits in memory".into()),
         };
         reply(&self.subscriber, id, result, warning);
     }

@@ -35,13 +35,16 @@ pub struct Call {
 pub struct Answer {
     /// What came of it.
     pub result: Result<Details, Refusal>,
-    /// If set, the reply waits a moment for the disk, which may have a warning to add.
-    pub disk: Option<oneshot::Receiver<Option<String>>>,
+    /// Writes to the disk that the reply waits a moment for. Each may have a warning to add.
+    pub disk: Vec<oneshot::Receiver<Option<String>>>,
 }
 
 impl From<Result<Details, Refusal>> for Answer {
     fn from(result: Result<Details, Refusal>) -> Self {
-        Self { result, disk: None }
+        Self {
+            result,
+            disk: Vec::new(),
+        }
     }
 }
 

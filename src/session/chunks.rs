@@ -4,8 +4,9 @@ use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
 
-use mcap::read::{ChunkReader, parse_record};
-use mcap::records::{MessageHeader, Record, op};
+use mcap::read::parse_record;
+use mcap::records::{ChunkHeader, MessageHeader, Record, op};
+use zstd::bulk::Decompressor;
 
 /// Opcode and length.
 const RECORD_HEAD: usize = 9;
@@ -18,6 +19,7 @@ const SEARCH_BYTES: usize = 64 * 1024;
 
 pub(super) struct Chunks {
     file: File,
+    zstd: Decompressor<'static>,
     len: u64,
     position: u64,
     /// Whether the file's own end marker was reached.
@@ -38,6 +40,7 @@ impl Chunks {
         let len = file.metadata()?.len();
         Ok(Self {
             file,
+            zstd: Decompressor::new()?,
             len,
             position: mcap::MAGIC.len() as u64,
             is_finished: false,
@@ -54,7 +57,7 @@ impl Chunks {
                 .map(|&opcode| parse_record(opcode, &bytes[RECORD_HEAD..]))
             {
                 Some(Ok(Record::Chunk { header, data })) => {
-                    if let Some(messages) = unpack(header, &data) {
+                    if let Some(messages) = unpack(&mut self.zstd, &header, &data) {
                         let skipped = start - self.position;
                         self.position = start + bytes.len() as u64;
                         return Ok(Some(Chunk {
@@ -128,16 +131,25 @@ fn holds_chunk(record: &[u8]) -> bool {
     memchr::memmem::find(record, SIGNATURE).is_some()
 }
 
+/// `mcap`'s own chunk reader allocates by the lengths inside before it has checked the checksum,
+/// so one flipped bit can abort the process.
 fn unpack(
-    header: mcap::records::ChunkHeader,
+    zstd: &mut Decompressor,
+    header: &ChunkHeader,
     data: &[u8],
 ) -> Option<Vec<(MessageHeader, Vec<u8>)>> {
-    if header.uncompressed_size > MAX_CHUNK_BYTES {
+    let size = usize::try_from(header.uncompressed_size.min(MAX_CHUNK_BYTES)).ok()?;
+    let content = zstd.decompress(data, size).ok()?;
+    if crc32fast::hash(&content) != header.uncompressed_crc {
         return None;
     }
-    let mut messages = Vec::new();
-    for record in ChunkReader::new(header, data).ok()? {
-        if let Record::Message { header, data } = record.ok()? {
+    let (mut messages, mut rest) = (Vec::new(), &content[..]);
+    while let Some((&[opcode, ref length @ ..], after)) = rest.split_first_chunk::<RECORD_HEAD>() {
+        let body;
+        (body, rest) = after.split_at_checked(u64::from_le_bytes(*length).try_into().ok()?)?;
+        if opcode == op::MESSAGE
+            && let Record::Message { header, data } = parse_record(opcode, body).ok()?
+        {
             messages.push((header, data.into_owned()));
         }
     }

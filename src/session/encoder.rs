@@ -15,6 +15,9 @@ use crate::station::Timeline;
 
 /// Skipped damage can hide which protocol a link speaks for this many chunks at most.
 const CHUNKS_PER_REMINDER: u32 = 10;
+/// Nothing can be read without the header. It stands twice at the start, and for the sake of a bad
+/// disk block again after this many chunks and each doubling of that.
+const FIRST_LATE_HEADER: u32 = 16;
 /// Wire bytes gain little from more, and the compressor stays small.
 const ZSTD_LEVEL: u32 = 1;
 const IN_MEMORY: &str = "writing to memory does not fail";
@@ -25,6 +28,7 @@ const IN_MEMORY: &str = "writing to memory does not fail";
 /// a day for each station. So each chunk comes from a writer of its own, which also makes it
 /// define the channels that it uses and lets it be read when others are damaged.
 pub struct Encoder {
+    header_json: Vec<u8>,
     timeline: Timeline,
     last_at: Moment,
     links: BTreeMap<Sensor, Link>,
@@ -37,21 +41,15 @@ impl Encoder {
     pub fn new(header: &Header) -> (Self, Vec<u8>) {
         let mut bytes = preamble(header);
         let mut encoder = Self {
+            header_json: json(header).into_owned(),
             timeline: header.timeline,
             last_at: header.timeline.origin,
             links: BTreeMap::new(),
             chunks: 0,
             trailer: Trailer::after(&bytes),
         };
-        // Nothing can be read without the header, so it stands in two chunks.
         for _ in 0..2 {
-            let message = Encoded {
-                topic: Topic::Header,
-                sequence: 0,
-                at: None,
-                data: json(header),
-            };
-            bytes.extend(encoder.write_chunk([message]).expect(IN_MEMORY));
+            bytes.extend(encoder.header_chunk());
         }
         (encoder, bytes)
     }
@@ -76,12 +74,27 @@ impl Encoder {
             .iter()
             .chain(records)
             .map(|record| record.encode(&timeline));
-        self.write_chunk(messages).expect(IN_MEMORY)
+        let mut bytes = self.write_chunk(messages).expect(IN_MEMORY);
+        if self.chunks >= FIRST_LATE_HEADER && self.chunks.is_power_of_two() {
+            bytes.extend(self.header_chunk());
+        }
+        bytes
     }
 
     /// The last bytes of the file.
     pub fn finish(self) -> Vec<u8> {
         self.trailer.into_bytes()
+    }
+
+    fn header_chunk(&mut self) -> Vec<u8> {
+        let data = self.header_json.clone().into();
+        self.write_chunk([Encoded {
+            topic: Topic::Header,
+            sequence: 0,
+            at: None,
+            data,
+        }])
+        .expect(IN_MEMORY)
     }
 
     fn write_chunk<'a>(

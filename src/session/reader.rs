@@ -11,6 +11,9 @@ use super::chunks::Chunks;
 use super::topic::Topic;
 use super::{Header, Record};
 
+/// Far enough to reach a later copy of the header, yet another program's file is refused quickly.
+const HEADER_SEARCH_CHUNKS: usize = 300;
+
 pub(super) struct Reader {
     pub header: Header,
     /// One sentence for each stretch of the file that was unreadable.
@@ -24,23 +27,16 @@ pub(super) struct Reader {
 
 impl Reader {
     pub fn open(path: &Path) -> anyhow::Result<Self> {
-        let (header, chunks, skipped) = read_header(path)
-            .with_context(|| format!("cannot read the session {}", path.display()))?;
-        let mut reader = Self {
+        let header = read_header(path)?;
+        Ok(Self {
             last_log_time: header.timeline.origin_unix_ns,
             header,
             losses: Vec::new(),
             path: path.to_owned(),
-            chunks,
+            chunks: Chunks::new(File::open(path)?)?,
             messages: Vec::new().into_iter(),
             has_ended: false,
-        };
-        if skipped > 0 {
-            reader.report_loss(format!(
-                "skipped {skipped} damaged bytes at the start, which held no data"
-            ));
-        }
-        Ok(reader)
+        })
     }
 
     pub fn next(&mut self) -> anyhow::Result<Option<Record>> {
@@ -108,8 +104,11 @@ impl Reader {
     }
 }
 
-/// The header, the chunks after it, and the number of damaged bytes before it.
-pub(super) fn read_header(path: &Path) -> anyhow::Result<(Header, Chunks, u64)> {
+pub(super) fn read_header(path: &Path) -> anyhow::Result<Header> {
+    find_header(path).with_context(|| format!("cannot read the session {}", path.display()))
+}
+
+fn find_header(path: &Path) -> anyhow::Result<Header> {
     let mut file = File::open(path)?;
     let mut magic = Vec::new();
     file.by_ref()
@@ -118,11 +117,14 @@ pub(super) fn read_header(path: &Path) -> anyhow::Result<(Header, Chunks, u64)> 
     ensure!(!magic.is_empty(), "the file is empty");
 
     let mut chunks = Chunks::new(file)?;
-    if let Some(chunk) = chunks.next()?
-        && let [(message, json)] = &chunk.messages[..]
-        && message.channel_id == Topic::Header.id()
-    {
-        return Ok((Header::parse(json)?, chunks, chunk.skipped));
+    for _ in 0..HEADER_SEARCH_CHUNKS {
+        let Some(chunk) = chunks.next()? else { break };
+        if let Some((message, json)) = chunk.messages.first()
+            && message.channel_id == Topic::Header.id()
+            && json.starts_with(b"{\"format_version\"")
+        {
+            return Header::parse(json);
+        }
     }
     ensure!(
         mcap::MAGIC.starts_with(&magic),

@@ -30,7 +30,7 @@ pub fn is_finished(path: &Path) -> io::Result<bool> {
 pub fn finish(path: &Path) -> anyhow::Result<u64> {
     let original = File::open(path)?;
     ensure!(original.try_lock().is_ok(), "it is being recorded");
-    let (header, ..) = read_header(path)?;
+    let header = read_header(path)?;
 
     let draft = private::draft_of(path)?;
     let mut copy = BufWriter::new(draft.as_file());

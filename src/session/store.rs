@@ -27,8 +27,7 @@ pub struct Entry {
 impl Entry {
     /// Reads the start of a session.
     pub fn open(path: &Path) -> anyhow::Result<Self> {
-        let (header, ..) = read_header(path)
-            .with_context(|| format!("cannot read the session {}", path.display()))?;
+        let header = read_header(path)?;
         Ok(Self {
             path: path.to_owned(),
             header,

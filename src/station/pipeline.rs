@@ -231,14 +231,19 @@ impl Pipeline {
         self.estimator.context()
     }
 
-    /// The debounced state of the last tick.
-    pub fn verdict(&self) -> Verdict {
-        self.verdict
-    }
-
-    /// Carries over the state that subscribers last heard, so that they are told of its end.
-    pub fn follow(&mut self, verdict: Verdict) {
-        self.verdict = verdict;
+    /// What tells subscribers that the state they last heard no longer holds, if they heard one.
+    pub fn last_change(&self, at: Moment) -> Option<Change> {
+        let Subject {
+            station, timeline, ..
+        } = &self.subject;
+        (self.verdict != Verdict::Unknown).then(|| Change {
+            station: station.clone(),
+            t: timeline.unix_s(at),
+            elapsed_s: timeline.elapsed_s(at),
+            from: self.verdict,
+            to: Verdict::Unknown,
+            posterior: None,
+        })
     }
 
     /// The quality of everything so far.

@@ -38,6 +38,21 @@ fn published(session: &Path) -> anyhow::Result<(Vec<Vec<u8>>, usize)> {
     Ok((states, playback.losses().len()))
 }
 
+/// Waits until what a restart would carry on for `desk-1` is as wanted, and gives the memo's file.
+fn remembered(daemon: &Daemon, is_wanted: impl Fn(&Value) -> bool) -> PathBuf {
+    eventually("the memo", || {
+        let files = fs::read_dir(&daemon.data_dir)
+            .unwrap()
+            .map(|entry| entry.unwrap().path());
+        files
+            .filter(|path| path.extension().is_some_and(|ending| ending == "json"))
+            .find(|path| {
+                let memo: Value = serde_json::from_slice(&fs::read(path).unwrap()).unwrap();
+                is_wanted(&memo["stations"]["desk-1"]["recording"]["carried"])
+            })
+    })
+}
+
 /// Where each chunk ends, by MCAP's record framing alone.
 fn chunk_ends(file: &[u8]) -> Vec<usize> {
     let (mut ends, mut offset) = (Vec::new(), 8);
@@ -113,6 +128,104 @@ fn any_one_damaged_chunk_is_skipped_and_named() {
 }
 
 #[test]
+fn no_flipped_bit_or_bad_block_costs_more_than_its_chunks() {
+    let (folder, session) = recorded(10);
+    let whole = fs::read(&session).unwrap();
+    let (all, _) = published(&session).unwrap();
+    let ends = chunk_ends(&whole);
+    let damaged = folder.path().join("damaged.mcap");
+    let survivors = |bytes: &[u8]| {
+        fs::write(&damaged, bytes).unwrap();
+        let (states, _) = published(&damaged).unwrap();
+        assert!(states.iter().all(|state| all.contains(state)));
+        states.len()
+    };
+
+    for offset in (0..300).chain(ends[2]..ends[4]) {
+        let mut bytes = whole.clone();
+        bytes[offset] ^= 1 << (offset % 8);
+        assert!(survivors(&bytes) + 3 >= all.len(), "at {offset}");
+    }
+    let mut bytes = whole.clone();
+    bytes[..ends[2]].fill(0);
+    assert!(survivors(&bytes) + 3 >= all.len());
+}
+
+#[test]
+fn a_file_deleted_while_it_is_recorded_is_written_again() {
+    let folder = tempdir().unwrap();
+    let mut daemon = Daemon::start(folder.path(), &skin_station(""));
+    let mut client = daemon.connect();
+    client.request(&json!({"cmd": "start_session", "participant": "P1"}));
+    fs::remove_dir_all(daemon.data_dir.join("P1")).unwrap();
+    client.request(&json!({"cmd": "stop_session"}));
+    daemon.stop();
+    let events = replay(&daemon.sessions()[0], "events");
+    assert!(events[0].contains("session_started") && events[1].contains("session_ended"));
+}
+
+#[test]
+fn a_burst_of_markers_costs_no_samples() {
+    let folder = tempdir().unwrap();
+    let _sensor = Pty::skin_sensor(&folder.path().join("gsr"));
+    let mut daemon = Daemon::start(folder.path(), &skin_station(""));
+    let mut client = daemon.connect();
+    for _ in 0..4500 {
+        client.request(&json!({"cmd": "mark", "label": "x"}));
+    }
+    assert_eq!(
+        client.request(&json!({"cmd": "status"}))["stations"][0]["unrecorded"],
+        0
+    );
+    daemon.stop();
+    let marks = replay(&daemon.sessions()[0], "events");
+    assert_eq!(
+        marks
+            .iter()
+            .filter(|line| line.contains("\"mark\""))
+            .count(),
+        4500
+    );
+}
+
+#[test]
+fn a_crash_undoes_neither_a_stop_nor_the_watch_for_a_leaving_participant() {
+    let folder = tempdir().unwrap();
+    let sensor = Pty::skin_sensor(&folder.path().join("gsr"));
+    let config = skin_station("off_body_s = 6").replace("baseline_s = 3", "baseline_s = 600");
+    let daemon = Daemon::start(folder.path(), &config);
+    let mut client = daemon.connect();
+    client.request(&json!({"cmd": "start_session", "participant": "P1"}));
+    client.wait_for("state", |state| state["sensors"]["gsr"]["status"] == "ok");
+    remembered(&daemon, |carried| carried["was_worn"] == true);
+    drop((daemon, sensor));
+
+    let daemon = Daemon::start(folder.path(), &config);
+    let mut client = daemon.connect();
+    client.request(&json!({"cmd": "mark", "label": "while the sensor is away"}));
+    client.wait_for("state", |state| state["session"].is_null());
+    client.request(&json!({"cmd": "start_session", "participant": "P2"}));
+    client.request(&json!({"cmd": "stop_session"}));
+    let sessions = daemon.sessions();
+    drop(daemon);
+    let events = sessions
+        .iter()
+        .flat_map(|session| replay(session, "events"));
+    assert_eq!(
+        events
+            .filter(|event| event.contains("while the sensor is away"))
+            .count(),
+        1
+    );
+
+    let daemon = Daemon::start(folder.path(), &config);
+    assert_eq!(
+        daemon.connect().wait_for("state", |_| true)["recording"],
+        "off"
+    );
+}
+
+#[test]
 fn files_that_are_no_sessions_are_refused_by_name() {
     let folder = tempdir().unwrap();
     let path = folder.path().join("x.mcap");
@@ -161,17 +274,7 @@ fn after_a_crash_the_file_is_finished_and_the_station_carries_on() {
     );
     let file = PathBuf::from(started["file"].as_str().unwrap());
     client.wait_for("state", |state| state["status"] == "ok");
-    let memo = eventually("the baseline to be remembered", || {
-        let files = fs::read_dir(&daemon.data_dir)
-            .unwrap()
-            .map(|entry| entry.unwrap().path());
-        files
-            .filter(|path| path.extension().is_some_and(|ending| ending == "json"))
-            .find(|path| {
-                let memo: Value = serde_json::from_slice(&fs::read(path).unwrap()).unwrap();
-                memo["stations"]["desk-1"]["recording"]["carried"]["baseline"].is_object()
-            })
-    });
+    let memo = remembered(&daemon, |carried| carried["baseline"].is_object());
     drop(daemon);
     let original = fs::read(&file).unwrap();
     let before = replay(&file, "state");
@@ -190,7 +293,9 @@ fn after_a_crash_the_file_is_finished_and_the_station_carries_on() {
         client.wait_for("state", |state| state["station"] == "idle")["recording"],
         "off"
     );
-    assert!(daemon.log().contains("resuming"));
+    eventually("word of it in the log", || {
+        daemon.log().contains("resuming").then_some(())
+    });
     eventually("the old file to be finished", || {
         session::is_finished(&file).unwrap().then_some(())
     });

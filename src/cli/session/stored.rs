@@ -2,6 +2,7 @@
 
 use std::io::{Write, stdout};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use anyhow::{Context, bail, ensure};
 use serde_json::json;
@@ -10,8 +11,10 @@ use super::{Args, Interval};
 use crate::cli::quality;
 use crate::cli::{block_on, plain};
 use crate::config::places;
-use crate::protocol::{Command, Details, Participant};
+use crate::protocol::{Command, Details, Event, Participant};
 use crate::session::{self, Entry, Playback, Step};
+
+const DAEMON_PATIENCE: Duration = Duration::from_secs(10);
 
 pub fn list(args: &Args, participant: Option<&Participant>, as_json: bool) -> anyhow::Result<()> {
     let mut output = stdout().lock();
@@ -87,7 +90,10 @@ pub fn label(args: &Args, session: &str, interval: &Interval) -> anyhow::Result<
     while let Some(step) = playback.next_step()? {
         match step {
             Step::Outputs { at, .. } => length_s = length_s.max(timeline.elapsed_s(at)),
-            Step::Event(event) => length_s = length_s.max(event.elapsed_s),
+            // A marker's own time may lie anywhere.
+            Step::Event(event) if !matches!(event.event, Event::Mark { .. }) => {
+                length_s = length_s.max(event.elapsed_s);
+            }
             _ => {}
         }
     }
@@ -121,6 +127,7 @@ pub fn delete(args: &Args, participant: &Participant, is_sure: bool) -> anyhow::
         "nothing was deleted; add --yes to delete these for good"
     );
     entries.into_iter().try_for_each(Entry::delete)?;
+    crate::daemon::forget(&data_dir, participant)?;
 
     let folder = session::folder_for(&data_dir, Some(participant));
     if folder.exists() && std::fs::remove_dir(&folder).is_err() {
@@ -170,15 +177,18 @@ fn data_dir(args: &Args) -> anyhow::Result<PathBuf> {
         return places::data_dir(args.data_dir.as_deref());
     }
     let config = args.daemon.config()?;
-    let status = block_on(async {
-        args.daemon
-            .connect()
-            .await?
-            .request(None, Command::Status {})
-            .await
-    });
-    match status.map(|reply| reply.details) {
-        Ok(Details::Status(status)) if !args.daemon.names_config() => Ok(status.data_dir.into()),
-        _ => places::data_dir(config.data_dir.as_deref()),
+    if !args.daemon.names_config() {
+        let status = async {
+            args.daemon
+                .connect()
+                .await?
+                .request(None, Command::Status {})
+                .await
+        };
+        let reply = block_on(async { tokio::time::timeout(DAEMON_PATIENCE, status).await? });
+        if let Ok(Details::Status(status)) = reply.map(|reply| reply.details) {
+            return Ok(status.data_dir.into());
+        }
     }
+    places::data_dir(config.data_dir.as_deref())
 }

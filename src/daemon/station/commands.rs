@@ -23,10 +23,12 @@ impl Station {
         let disk = (needs_disk && result.is_ok()).then(|| {
             let (confirm, confirmed) = oneshot::channel();
             self.inlet.send(Job::Confirm(confirm));
-            self.shared.recorder.nudge();
             confirmed
         });
-        Answer { result, disk }
+        Answer {
+            result,
+            disk: disk.into_iter().collect(),
+        }
     }
 
     fn carry_out(&mut self, now: Moment, command: Command) -> Result<Details, Refusal> {
@@ -46,7 +48,7 @@ impl Station {
                     participant,
                     notes,
                     context,
-                    baseline: None,
+                    ..Carried::default()
                 };
                 return Ok(self.begin(timeline_at(now), carried, Cause::Command));
             }
@@ -112,7 +114,8 @@ impl Station {
     fn stop(&mut self, now: Moment) -> Result<Details, Refusal> {
         if matches!(self.mode, Mode::AwaitingContact) {
             self.idle(Mode::Stopped);
-            return Ok(Details::Done {});
+            let error = "the session has already ended, with every sensor off the body; nothing more is recorded until the next start";
+            return Err(Code::NotRecording.because(error));
         }
         self.ensure_recording()?;
         let stopped = self.end(now, EndReason::Stopped);

@@ -15,7 +15,7 @@ use tracing::Instrument;
 use super::disk::Space;
 use super::lifecycle::{Finding, Presence};
 use super::memo::{Carried, Standing};
-use super::recorder::{Inlet, Job, Recorder};
+use super::recorder::{Inlet, Job};
 use super::tap::{self, Current, Intake, Place};
 use crate::config::{Config, StationConfig};
 use crate::flow::Model;
@@ -31,7 +31,6 @@ pub(super) struct Shared {
     pub data_dir: PathBuf,
     pub hub: Arc<Hub>,
     pub space: Arc<Space>,
-    pub recorder: Recorder,
     pub started: Timeline,
 }
 
@@ -48,6 +47,8 @@ pub(super) struct Station {
     history: History,
     presence: Presence,
     seq: u64,
+    /// The count of records lost before this session.
+    unrecorded_before: u64,
     /// The last tick and its state, until they are logged.
     unlogged: Vec<Record>,
     finding: Finding,
@@ -98,6 +99,7 @@ impl Station {
             history: History::default(),
             presence: Presence::default(),
             seq: 0,
+            unrecorded_before: 0,
             unlogged: Vec::new(),
             finding: Finding::Waiting,
             has_changed_standing: true,
@@ -234,8 +236,15 @@ impl Station {
 
     /// A stopped station still warns while its last session waits in memory.
     fn recording(&self) -> (Recording, Option<String>) {
+        let lost = self.inlet.backlog.unrecorded.load(Relaxed) - self.unrecorded_before;
         let (recording, warning) = match self.inlet.backlog.trouble() {
             Some((recording, warning)) => (recording, Some(warning)),
+            None if lost > 0 => (
+                Recording::On,
+                Some(format!(
+                    "{lost} reads or states of this session could not be recorded"
+                )),
+            ),
             None => (Recording::On, self.shared.space.warning()),
         };
         let is_recording = matches!(self.mode, Mode::Recording { .. });

@@ -1,5 +1,7 @@
 //! Beginning and ending a station's sessions. Each change starts a fresh pipeline.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use cogflow_drivers::Moment;
 
 use super::{Mode, Shared, Station};
@@ -9,7 +11,8 @@ use crate::daemon::lifecycle::{Finding, Presence};
 use crate::daemon::memo::{Carried, Standing};
 use crate::daemon::recorder::Job;
 use crate::flow::Context;
-use crate::protocol::{Details, EndReason, Event};
+use crate::protocol::{Details, EndReason, Event, Message};
+use crate::server::Line;
 use crate::session::{Header, Origin, SensorSetup, folder_for};
 use crate::station::{History, Pipeline, Subject, Timeline};
 
@@ -49,7 +52,10 @@ impl Station {
     }
 
     pub(super) fn follow_presence(&mut self, now: Moment) {
-        match (&self.mode, &self.finding) {
+        match (&mut self.mode, &self.finding) {
+            (Mode::Recording { carried, .. }, Finding::Worn) if !carried.was_worn => {
+                (carried.was_worn, self.has_changed_standing) = (true, true);
+            }
             (Mode::Recording { .. }, Finding::Left) => {
                 self.end(now, EndReason::OffBody);
                 self.idle(match self.shared.config.record {
@@ -97,7 +103,8 @@ impl Station {
         tracing::info!("{}: recording {who} to {}", self.name(), path.display());
 
         let pipeline = header.pipeline(self.shared.model.clone());
-        let (epoch, is_wanted) = (*self.epoch.borrow() + 1, matches!(cause, Cause::Command));
+        let epoch = *self.epoch.borrow() + 1;
+        let is_wanted = matches!(cause, Cause::Command) || carried.was_worn;
         self.inlet.send(Job::Begin {
             epoch,
             header: Box::new(header),
@@ -111,7 +118,7 @@ impl Station {
                 carried: Box::new(carried.clone()),
             },
         );
-        self.presence.has_content = is_wanted;
+        (self.presence.has_content, self.presence.was_worn) = (is_wanted, carried.was_worn);
 
         let Carried {
             participant,
@@ -124,9 +131,6 @@ impl Station {
         } else {
             None
         };
-        if resumes.is_some() && baseline.is_some() {
-            self.presence.assume_worn();
-        }
         let events = [
             Some(Event::SessionStarted {
                 participant,
@@ -183,7 +187,7 @@ impl Station {
         }
     }
 
-    fn switch(&mut self, mut pipeline: Pipeline, mode: Mode) {
+    fn switch(&mut self, pipeline: Pipeline, mode: Mode) {
         let epoch = *self.epoch.borrow() + 1;
         *self.current.lock().expect("a panic aborts the process") =
             (epoch, pipeline.subject().timeline);
@@ -191,7 +195,12 @@ impl Station {
         for intake in &mut self.intakes {
             intake.seen = 0;
         }
-        pipeline.follow(self.pipeline.verdict());
+        if let Some(change) = self.pipeline.last_change(Moment::now()) {
+            self.shared
+                .hub
+                .publish(&[Line::new(self.index, &Message::Change(change))]);
+        }
+        self.unrecorded_before = self.inlet.backlog.unrecorded.load(Relaxed);
         (self.pipeline, self.mode) = (pipeline, mode);
         (self.history, self.presence) = (History::default(), Presence::default());
         self.has_changed_standing = true;
