@@ -15,6 +15,8 @@ const MAX_CHUNK_BYTES: u64 = 256 << 20;
 /// Every chunk names its compression at this offset, which finds the next one after damage.
 const SIGNATURE: &[u8] = b"\x04\0\0\0zstd";
 const SIGNATURE_OFFSET: u64 = 37;
+/// All that stands before a chunk's compressed data.
+const CHUNK_HEAD: usize = 53;
 const SEARCH_BYTES: usize = 64 * 1024;
 
 pub(super) struct Chunks {
@@ -56,7 +58,10 @@ impl Chunks {
                 .first()
                 .map(|&opcode| parse_record(opcode, &bytes[RECORD_HEAD..]))
             {
-                Some(Ok(Record::Chunk { header, data })) => {
+                // A damaged length can make a chunk seem to reach over those behind it.
+                Some(Ok(Record::Chunk { header, data }))
+                    if bytes.len() == CHUNK_HEAD + data.len() =>
+                {
                     if let Some(messages) = unpack(&mut self.zstd, &header, &data) {
                         let skipped = start - self.position;
                         self.position = start + bytes.len() as u64;

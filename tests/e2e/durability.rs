@@ -213,7 +213,7 @@ fn a_crash_undoes_neither_a_stop_nor_the_watch_for_a_leaving_participant() {
         .flat_map(|session| replay(session, "events"));
     assert_eq!(
         events
-            .filter(|event| event.contains("while the sensor is away"))
+            .filter(|event| event.contains(r#""label":"while the"#))
             .count(),
         1
     );
