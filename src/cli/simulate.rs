@@ -6,10 +6,10 @@ use std::time::SystemTime;
 
 use rayon::prelude::*;
 use serde::Serialize;
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc::unbounded_channel;
 
 use crate::simulate::{self, Rig, Scenario, Step, Tally};
+use crate::termination::Termination;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -75,8 +75,7 @@ fn record(args: &Args, scenario: &Scenario, seconds: u32) -> anyhow::Result<()> 
 }
 
 async fn serve(args: &Args, scenario: &Scenario) -> anyhow::Result<()> {
-    let mut interrupt = signal(SignalKind::interrupt())?;
-    let mut terminate = signal(SignalKind::terminate())?;
+    let mut termination = Termination::catch()?;
 
     // Printing is kept off the devices' thread, which must not wait for a slow reader.
     let (sender, mut steps) = unbounded_channel();
@@ -100,8 +99,7 @@ async fn serve(args: &Args, scenario: &Scenario) -> anyhow::Result<()> {
     loop {
         let line = tokio::select! {
             line = steps.recv() => line,
-            _ = interrupt.recv() => None,
-            _ = terminate.recv() => None,
+            () = termination.requested() => None,
         };
         match line {
             Some(line) => print(&line)?,
