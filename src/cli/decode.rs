@@ -17,7 +17,7 @@ pub struct Args {
     driver: String,
     /// The bytes as they came off the wire; for esense, a WAV file
     file: PathBuf,
-    /// Print what the device reports beside its samples, as time_s,name,value
+    /// Print what the device reports beside its samples, such as heart rate or band powers
     #[arg(long)]
     reports: bool,
     /// What a reading is: microsiemens (default), ohms, kilohms or grove
