@@ -92,8 +92,11 @@ impl Query {
         let table = &self.tables[self.tree.cliques[home.clique].table.clone()];
         home.projection.sum(table, marginal);
         let total: f64 = marginal.iter().sum();
+        if total < f64::MIN_POSITIVE {
+            return Err(ImpossibleEvidence);
+        }
         for p in &mut *marginal {
-            *p = divide(*p, total);
+            *p /= total;
         }
         Ok(marginal)
     }

@@ -14,8 +14,8 @@ pub struct JunctionTree(pub(crate) Arc<Compiled>);
 
 #[derive(Debug)]
 pub(crate) struct Compiled {
-    /// Parents come before their children. The root is over no nodes, and joins the parts of a
-    /// network that is not connected.
+    /// Parents come before their children. Parts of the network that are not connected to the
+    /// root hang on it by an empty separator.
     pub cliques: Vec<Clique>,
     pub homes: Vec<Home>,
     /// Each clique's distribution given its separator. In this form a branch that holds no
@@ -137,7 +137,7 @@ impl Scopes {
     /// a new one.
     fn new(steps: &[Step], sizes: &[usize]) -> Self {
         let (mut members, mut shared) = (vec![Vec::new()], vec![0]);
-        let mut by_sorted_members = HashMap::new();
+        let mut by_sorted_members = HashMap::from([(Vec::new(), 0)]);
         for (node, neighbours) in steps.iter().rev() {
             let clique = by_sorted_members.remove(neighbours).unwrap_or_else(|| {
                 members.push(neighbours.clone());
