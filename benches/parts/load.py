@@ -1,10 +1,11 @@
 """Many stations and subscribers at once, and a whole day's input."""
 
 import json
-import os
 import re
 import selectors
 import signal
+import subprocess
+import threading
 import time
 from collections import Counter
 from dataclasses import dataclass, field
@@ -12,7 +13,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import psutil
 
-from ..bench import Bench, Connection, figure, row, running
+from ..bench import Bench, Connection, Word, figure, row, running
 from .footprint import cpu_seconds, resident_mib
 
 # States are many and long, so only their heads are parsed.
@@ -47,8 +48,8 @@ class Subscriber:
                 self.samples[message["station"], message["sensor"]] += len(message["values"])
 
 
-def run(bench: Bench, stations: int, dashboards: int, seconds: int) -> bool:
-    """Each station has a tutor that takes all its topics, and each dashboard takes every state.
+def run(bench: Bench, stations: int, tutors: int, dashboards: int, seconds: int) -> bool:
+    """A tutor takes every topic of one station, and a dashboard the states of all.
 
     Prints a row, and says whether nothing was lost and every state came within its second.
     """
@@ -62,10 +63,10 @@ def run(bench: Bench, stations: int, dashboards: int, seconds: int) -> bool:
         # Held still until everybody listens, so that all it sends must arrive.
         simulator.send_signal(signal.SIGSTOP)
         with bench.daemon(folder) as daemon, selectors.DefaultSelector() as selector:
-            subscribers = [Subscriber(Connection(folder)) for _ in range(stations + dashboards)]
+            subscribers = [Subscriber(Connection(folder)) for _ in range(tutors + dashboards)]
             for desk, subscriber in enumerate(subscribers, 1):
                 selector.register(subscriber.connection.socket, selectors.EVENT_READ, subscriber)
-                if desk <= stations:
+                if desk <= tutors:
                     topics = ["state", "change", "samples", "beats", "events"]
                     subscriber.connection.request(
                         "subscribe", topics=topics, stations=[f"desk-{desk}"]
@@ -75,67 +76,76 @@ def run(bench: Bench, stations: int, dashboards: int, seconds: int) -> bool:
                 subscriber.delays_s.clear()
             simulator.send_signal(signal.SIGCONT)
 
-            pids = [daemon.pid, simulator.pid, os.getpid()]
-            start, before = time.monotonic(), [cpu_seconds(pid) for pid in pids]
-            while time.monotonic() < start + seconds + DRAIN_S:
-                for key, _ in selector.select(1):
-                    key.data.read()
-            shares = [(cpu_seconds(pid) - b) / seconds for pid, b in zip(pids, before, strict=True)]
-            memory = resident_mib(daemon.pid)
+            def processor_s() -> np.ndarray:
+                return np.array(
+                    [*map(cpu_seconds, [daemon.pid, simulator.pid]), time.process_time()]
+                )
+
+            start, before, memory = time.monotonic(), processor_s(), []
+            for until_s in (seconds / 2, seconds + DRAIN_S):
+                while time.monotonic() < start + until_s:
+                    for key, _ in selector.select(1):
+                        key.data.read()
+                memory.append(figure(resident_mib(daemon.pid), "MiB"))
+            shares = (processor_s() - before) / seconds
             status = Connection(folder).request("status")["stations"]
         simulator.terminate()
         tallies = json.loads(simulator.communicate()[0].splitlines()[-1])["devices"]
 
-    received = sum((subscriber.samples for subscriber in subscribers), Counter[tuple[str, str]]())
-    sent = lost = 0
+    heard = sum((subscriber.samples for subscriber in subscribers), Counter[tuple[str, str]]())
+    counters = {(s["name"], name): c for s in status for name, c in s["sensors"].items()}
+    sent, lost = 0, sum(station["unrecorded"] for station in status)
     for tally in tallies:
+        device = tally["station"], tally["sensor"]
         # The last reading of a tone may be cut short by the end of the run.
         per_sample, slack = (PCM_PER_READING, 1) if tally["sensor"] == "gsr" else (1, 0)
         offered = (tally["samples"] + tally["dropped"]) // per_sample
+        received = heard[device] if tutors else counters[device]["samples"]
         sent += offered
-        lost += max(0, offered - slack - received[tally["station"], tally["sensor"]])
-    for station in status:
-        lost += station["unrecorded"] + sum(
-            s["ring_overflows"] for s in station["sensors"].values()
-        )
+        lost += max(0, offered - slack - received) + counters[device]["ring_overflows"]
+    gaps = sum(counter["gaps"] for counter in counters.values())
     delays = np.concatenate([subscriber.delays_s for subscriber in subscribers])
     missed = sum(subscriber.missed_states for subscriber in subscribers)
-    due = stations * (1 + dashboards) * seconds
+    due = (tutors + stations * dashboards) * seconds
     row(
         f"{stations} stations, {len(subscribers)} subscribers, {seconds} s",
-        f"{lost} of {sent} samples lost",
+        f"{lost} of {sent} samples lost, {gaps} gaps",
         f"{missed} of {len(delays)} states missed",
         "state delay p99 " + figure(1000 * np.percentile(delays, 99), "ms"),
-        figure(memory, "MiB"),
+        "{} halfway, {} at the end".format(*memory),
         "cores: daemon {:.2f}, simulator {:.2f}, subscribers {:.2f}".format(*shares),
     )
-    return lost == missed == 0 and len(delays) >= due and delays.max() < 1
+    return lost == gaps == missed == 0 and len(delays) >= due and delays.max() < 1
 
 
 def classroom(bench: Bench) -> None:
-    run(bench, 100, 100, bench.scaled(600))
+    run(bench, 100, 100, 100, bench.scaled(600))
 
 
 def capacity(bench: Bench) -> None:
-    """More and more stations, until the daemon, the simulator and the tutors outgrow the cores."""
+    """More and more stations, until the daemon and the simulator outgrow the cores."""
     for stations in range(200, 1001, 200):
-        if not run(bench, stations, 0, bench.scaled(15)):
+        if not run(bench, stations, 0, 1, bench.scaled(15)):
             break
 
 
 def soak(bench: Bench) -> None:
-    """A day of wire bytes through the decoders, the pipeline and the session writer."""
+    """A day of wire bytes is decoded, analysed and recorded, then replayed to a subscriber."""
     folder, seconds = bench.folder(), bench.scaled(24 * 3600)
-    memory = []
     with running(bench.cogflow, "simulate", "--dir", folder, "--record", seconds) as process:
-        watched = psutil.Process(process.pid)
-        while process.poll() is None:
-            memory.append(watched.memory_info().rss / 2**20)
-            time.sleep(0.05)
+        follow_memory(f"recording {seconds} s", process)
     (session,) = folder.rglob("*.mcap")
-    quarters = np.array_split(memory, 4)
-    row(
-        f"{seconds / 3600:.3g} h of input",
-        "peak in each quarter: " + ", ".join(figure(part.max(), "MiB") for part in quarters),
-        "file " + figure(session.stat().st_size / 2**20, "MiB"),
-    )
+    serving: list[Word] = ["--socket", folder / "cogflow.sock", "--speed", 10**6]
+    with running(bench.cogflow, "replay", session, *serving) as process:
+        lines = Connection(folder).lines
+        threading.Thread(target=lambda: sum(1 for _ in lines)).start()
+        follow_memory(f"serving those {session.stat().st_size / 2**20:.0f} MiB", process)
+
+
+def follow_memory(work: str, process: subprocess.Popen[bytes]) -> None:
+    """Prints the peak in each quarter of the run."""
+    watched, memory = psutil.Process(process.pid), []
+    while process.poll() is None:
+        memory.append(watched.memory_info().rss / 2**20)
+        time.sleep(0.02)
+    row(work, *(figure(quarter.max(), "MiB") for quarter in np.array_split(memory, 4)))

@@ -123,7 +123,7 @@ impl Device {
                     .for_each(|(byte, letter)| *byte = *letter);
             }
             Some(Fault::Garbage | Fault::WrongDevice) => {
-                self.chance.0.fill_bytes(&mut wire[start..])
+                self.chance.0.fill_bytes(&mut wire[start..]);
             }
         }
         0
