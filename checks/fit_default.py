@@ -10,7 +10,6 @@ MODELS = Path(__file__).parents[1] / "config" / "models"
 # A wrist sensor on a moving arm garbles heart rate variability, so these sets cannot measure its
 # weight. It stays as physiology suggests, for the finger sensors that labs use.
 RECIPE = ["--model", f"{MODELS}/untrained.toml", "--hold", "sdnn_ms", "--hold", "recent_sdnn_ms"]
-LEAVE_ONE_OUT = ["--folds", "1000"]
 CREDIT = """\
 # Written by checks/fit_default.py from untrained.toml. docs/model.md explains the fields.
 # Fitted to eegmat (Zyma et al. 2019, ODC-By), hongn (Hongn et al. 2025, ODC-By) and CogWear

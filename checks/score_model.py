@@ -9,11 +9,12 @@ from typing import Any
 import load_sets as sets
 import numpy as np
 import pandas as pd
-from fit_default import LEAVE_ONE_OUT, RECIPE
+from fit_default import RECIPE
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+LEAVE_ONE_OUT = ["--folds", "1000"]
 WINDOW_S = 10
 # The share of its belief that the default model lets go each second.
 FADE_PER_S = 0.09
