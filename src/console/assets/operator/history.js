@@ -39,7 +39,7 @@ export class History {
     for (const [name, sensor] of sensorsOf(state)) {
       const before = this.latest.sensors[name];
       if (before && isLost(before) !== isLost(sensor)) {
-        const text = `${SENSOR_NAMES[name]}: ${STATUSES[sensor.status].words}`;
+        const text = `${SENSOR_NAMES[name]}: ${isLost(sensor) ? STATUSES[sensor.status].words : "back"}`;
         this.#note({ t, text, onChart: false });
       }
     }

@@ -41,9 +41,8 @@ function influenceOf(sensor, { influence }) {
   const name = SENSOR_NAMES[sensor];
   const push = influence?.[sensor] ?? null;
   if (push === null) return `${name} gives no evidence`;
-  if (Math.abs(push) < NOTABLE_INFLUENCE) return `${name} leans neither way`;
-  const towards = push > 0 ? "anxiety" : "boredom";
-  return `${name} leans towards ${towards} (${Math.abs(push).toFixed(2)})`;
+  if (Math.abs(push) < NOTABLE_INFLUENCE) return `${name} points neither way`;
+  return `${name} points to ${push > 0 ? "higher" : "lower"} load (${push.toFixed(2)})`;
 }
 
 /** @param {Posterior} posterior */
