@@ -8,6 +8,9 @@ use crate::protocol::{SensorState, SensorStatus};
 /// Bluetooth links run up to 1.7 s late. Live, the driver reports a stall before this does.
 const SILENCE_S: f64 = 3.0;
 
+/// A serial board's only sign of poor contact, and more often a mistake in the config.
+const TOO_HIGH: &str = "the readings are too high for skin; check `unit` and `column`, and that the electrodes do not touch";
+
 pub(super) struct SensorView {
     pub health: Health,
     contact: Contact,
@@ -64,6 +67,9 @@ impl SensorView {
             (Health::Stalled { advice }, _) => (SensorStatus::Stalled, Some(&**advice)),
             _ if self.contact == Contact::Off => (SensorStatus::NoContact, Some(refit(sensor))),
             _ if is_silent => (SensorStatus::Stalled, Some("no samples are arriving")),
+            _ if (sensor, self.contact) == (Sensor::Gsr, Contact::Poor) => {
+                (SensorStatus::Noisy, Some(TOO_HIGH))
+            }
             (_, Some(trouble)) if trouble.is_no_contact() => {
                 (SensorStatus::NoContact, Some(trouble.advice()))
             }

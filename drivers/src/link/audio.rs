@@ -37,6 +37,9 @@ const DEFAULT_RATE: u32 = 48_000;
 const ARECORD_FORMAT: &str = "-t raw -f S16_LE -c 1 -B 2000000 -F 50000";
 /// Enough for the line in which a recorder says why it stopped.
 const MAX_COMPLAINT: usize = 400;
+/// After this long a pipe has a new writer, and the last may have left in mid-sample. A program that
+/// writes a second of sound at a time stays below it.
+const WRITER_GONE: Duration = Duration::from_millis(1500);
 /// How often a file that has run out is checked for more.
 const FILE_POLL: Duration = Duration::from_millis(200);
 
@@ -82,13 +85,13 @@ impl Audio {
 
 /// Reads until a window is complete; `None` once the sound has ended.
 fn poll_tones(
-    meter: &mut ToneMeter,
     sound: &mut (impl AsyncRead + Unpin + ?Sized),
     context: &mut Context,
+    mut measure: impl FnMut(&[u8], &mut Vec<u8>),
 ) -> Poll<Option<Chunk>> {
     let mut data = Vec::new();
     while data.is_empty() {
-        if ready!(poll_read(sound, context, |pcm| meter.push_pcm(pcm, &mut data))).is_none() {
+        if ready!(poll_read(sound, context, |pcm| measure(pcm, &mut data))).is_none() {
             return Poll::Ready(None);
         }
     }
@@ -173,7 +176,9 @@ impl Recorder {
 impl Connection for Recorder {
     fn poll_chunk(&mut self, context: &mut Context) -> Poll<Result<Chunk, LinkError>> {
         self.read_complaints(context)?;
-        let chunk = ready!(poll_tones(&mut self.meter, &mut self.sound, context));
+        let chunk = ready!(poll_tones(&mut self.sound, context, |pcm, tones| self
+            .meter
+            .push_pcm(pcm, tones)));
         Poll::Ready(chunk.ok_or_else(|| self.stopped()))
     }
 }
@@ -183,6 +188,7 @@ struct Feed {
     sound: Box<dyn AsyncRead + Send + Unpin>,
     node: Node,
     meter: ToneMeter,
+    last_sound: Instant,
 }
 
 impl Feed {
@@ -210,13 +216,23 @@ impl Feed {
             })?)
         };
         let meter = ToneMeter::new(rate);
-        Ok(Box::new(Self { sound, node, meter }))
+        Ok(Box::new(Self {
+            sound,
+            node,
+            meter,
+            last_sound: Instant::now(),
+        }))
     }
 }
 
 impl Connection for Feed {
     fn poll_chunk(&mut self, context: &mut Context) -> Poll<Result<Chunk, LinkError>> {
-        let tones = poll_tones(&mut self.meter, &mut *self.sound, context);
+        let tones = poll_tones(&mut *self.sound, context, |pcm, tones| {
+            if std::mem::replace(&mut self.last_sound, Instant::now()).elapsed() > WRITER_GONE {
+                self.meter.restart();
+            }
+            self.meter.push_pcm(pcm, tones);
+        });
         tones.map(|chunk| chunk.ok_or_else(|| self.node.gone()))
     }
 

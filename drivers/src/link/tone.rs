@@ -91,6 +91,12 @@ impl ToneMeter {
         }
     }
 
+    /// Forgets the window under way, and any half of a sample.
+    pub fn restart(&mut self) {
+        self.window.clear();
+        (self.phase, self.low_byte, self.is_spoilt) = (0, None, false);
+    }
+
     /// Sound was lost inside the window under way.
     pub fn spoil_window(&mut self) {
         self.is_spoilt = true;

@@ -1,5 +1,8 @@
 //! Finds the reading in a line of text, for which boards have no standard.
 
+const SEPARATORS: [char; 3] = [';', '\t', ','];
+const WORD_ENDS: [char; 6] = [' ', ':', '=', '"', '{', '}'];
+
 #[derive(Debug, PartialEq)]
 pub enum Unreadable {
     NoNumber,
@@ -35,11 +38,20 @@ pub fn reading(line: &[u8], column: Option<usize>) -> Result<f64, Unreadable> {
         return Err(Unreadable::Ambiguous);
     }
 
+    // In `Sensor 1: 5.25`, `{"gsr":5.25}` and `GSR,5.25` the reading follows its label.
+    let labelled = text
+        .split_once([':', '='])
+        .filter(|(label, _)| !label.contains(SEPARATORS));
+    let labelled = labelled.or_else(|| {
+        text.split_once(SEPARATORS)
+            .filter(|(_, rest)| !rest.contains(SEPARATORS))
+    });
+    let text = match labelled {
+        Some((label, rest)) if column.is_none() && is_label(label) => rest,
+        _ => text,
+    };
     let index = column.map_or(0, |column| column - 1);
-    let found = match [';', '\t', ',']
-        .into_iter()
-        .find(|&mark| text.contains(mark))
-    {
+    let found = match SEPARATORS.into_iter().find(|&mark| text.contains(mark)) {
         // Beside another separator, a comma is a decimal mark.
         Some(separator) => text
             .split(separator)
@@ -55,9 +67,36 @@ pub fn reading(line: &[u8], column: Option<usize>) -> Result<f64, Unreadable> {
     })
 }
 
+/// A line's letters, which stay the same from one reading to the next. Those of `1e5` or `nan` are
+/// part of the number.
+pub fn wording(line: &[u8]) -> Vec<u8> {
+    let text = String::from_utf8_lossy(line);
+    let words = text.split(|mark| SEPARATORS.contains(&mark) || WORD_ENDS.contains(&mark));
+    let labels = words.filter(|word| numbers(word).next().is_none());
+    labels
+        .flat_map(str::bytes)
+        .filter(u8::is_ascii_alphabetic)
+        .collect()
+}
+
+/// Whether a line looks like a reading even with no other to compare it with.
+pub fn names_the_signal(wording: &[u8]) -> bool {
+    let wording = String::from_utf8_lossy(wording).to_lowercase();
+    wording.len() <= 20
+        && ["gsr", "eda", "conduct", "resist", "raw"]
+            .iter()
+            .any(|name| wording.starts_with(name))
+}
+
+fn is_label(text: &str) -> bool {
+    text.trim_start_matches(WORD_ENDS)
+        .starts_with(char::is_alphabetic)
+        && text.trim().parse::<f64>().is_err()
+}
+
 /// Passes over labels such as `GSR:` and units such as `uS`.
 fn numbers(text: &str) -> impl Iterator<Item = f64> {
-    text.split([' ', ':', '=', '"']).filter_map(|word| {
+    text.split(WORD_ENDS).filter_map(|word| {
         let bare = ["uS", "us", "µS", "μS"]
             .iter()
             .find_map(|unit| word.strip_suffix(unit));

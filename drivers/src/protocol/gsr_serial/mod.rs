@@ -40,6 +40,8 @@ static ADC_BITS: Key = Key::new("adc_bits", Kind::Whole(8, 16));
 const GROVE_RATE_HZ: f64 = 20.0;
 const GROVE_ADC_BITS: u32 = 10;
 const GROVE_OHMS: f64 = 10_000.0;
+/// An open circuit should read half of full scale, but Seeed's own sample output idles 2% below.
+const GROVE_IDLE_SHARE: f64 = 0.97;
 
 const MAX_LINE: usize = 256;
 /// 20 MΩ, beyond the driest wrist.
@@ -53,6 +55,11 @@ struct Readings {
     rate_hz: f64,
     line: Vec<u8>,
     state: LineState,
+    /// The wording of the last reading, and of the last line with a number in it.
+    usual_wording: Option<Vec<u8>>,
+    last_wording: Vec<u8>,
+    /// Less is an open circuit.
+    least_microsiemens: f64,
 }
 
 #[derive(Clone, Copy)]
@@ -92,18 +99,48 @@ impl Readings {
             rate_hz: options.real(&LINE_RATE).unwrap_or(GROVE_RATE_HZ),
             line: Vec::new(),
             state: LineState::First,
+            usual_wording: None,
+            last_wording: Vec::new(),
+            least_microsiemens: match unit {
+                Unit::Grove { open_circuit, .. } if options.real(&OPEN_CIRCUIT).is_none() => {
+                    unit.microsiemens(open_circuit * GROVE_IDLE_SHARE)
+                }
+                _ => OPEN_MICROSIEMENS,
+            },
         }
+    }
+
+    /// Boot messages and status lines hold numbers too, so words must repeat to be believed.
+    fn reading(&mut self) -> Result<f64, line::Unreadable> {
+        let reading = line::reading(&self.line, self.column)?;
+        let wording = line::wording(&self.line);
+        let is_usual = match &self.usual_wording {
+            Some(usual) => wording == *usual,
+            None => line::names_the_signal(&wording),
+        };
+        let is_reading = is_usual || wording.is_empty() || wording == self.last_wording;
+        if is_reading {
+            self.usual_wording = Some(wording.clone());
+        }
+        self.last_wording = wording;
+        is_reading
+            .then_some(reading)
+            .ok_or(line::Unreadable::NoNumber)
     }
 
     fn end_line(&mut self, out: &mut Decoded) {
         let reading = match self.state {
             LineState::Whole if self.line.trim_ascii().is_empty() => None,
-            LineState::Whole => Some(line::reading(&self.line, self.column)),
+            LineState::Whole => Some(self.reading()),
             LineState::TooLong => Some(Err(line::Unreadable::NoNumber)),
             LineState::First => None,
         };
         match reading {
-            Some(Ok(reading)) => conductance(self.unit.microsiemens(reading), out),
+            Some(Ok(reading)) => conductance(
+                self.unit.microsiemens(reading),
+                self.least_microsiemens,
+                out,
+            ),
             Some(Err(why)) => {
                 out.skipped_bytes += self.line.len() as u64;
                 out.bad_frame();
@@ -159,12 +196,11 @@ impl Unit {
     }
 }
 
-fn conductance(microsiemens: f64, out: &mut Decoded) {
+fn conductance(microsiemens: f64, least: f64, out: &mut Decoded) {
     // A Grove reading at or past its open-circuit value gives zero or less.
     let is_reading = microsiemens > 0.0 && microsiemens.is_finite();
     out.push(Event::Contact(match microsiemens {
-        _ if !is_reading => Contact::Off,
-        ..OPEN_MICROSIEMENS => Contact::Off,
+        _ if !is_reading || microsiemens < least => Contact::Off,
         SHORTED_MICROSIEMENS.. => Contact::Poor,
         _ => Contact::Good,
     }));
@@ -179,7 +215,11 @@ fn conductance(microsiemens: f64, out: &mut Decoded) {
 struct BaudSearch {
     bauds: Vec<u32>,
     current: usize,
-    tuned_at: f64,
+    /// The rate in use, and the last one that gave readings, which gets every second turn.
+    baud: u32,
+    proven: Option<u32>,
+    /// When the junk that is still arriving began, and when the latest came.
+    junk_span: Option<(f64, f64)>,
     earlier_junk: usize,
 }
 
@@ -190,10 +230,13 @@ impl BaudSearch {
 
     fn new(options: &Options) -> Self {
         let fixed = options.whole(&BAUD);
+        let bauds = fixed.map_or(Self::USUAL.into(), |baud| vec![baud]);
         Self {
-            bauds: fixed.map_or(Self::USUAL.into(), |baud| vec![baud]),
+            baud: bauds[0],
+            bauds,
             current: 0,
-            tuned_at: 0.0,
+            proven: None,
+            junk_span: None,
             earlier_junk: 0,
         }
     }
@@ -201,16 +244,33 @@ impl BaudSearch {
 
 impl Dialogue for BaudSearch {
     fn step(&mut self, heard: &Heard, actions: &mut Vec<Action>) {
-        self.earlier_junk = self.earlier_junk.min(heard.junk_bytes);
-        let is_wrong = heard.junk_bytes > self.earlier_junk + 2
-            && heard.quiet_s.min(heard.now - self.tuned_at) >= Self::LISTEN_S;
+        let has_new_junk =
+            heard.junk_bytes > std::mem::replace(&mut self.earlier_junk, heard.junk_bytes);
+        if heard.has_data() {
+            (self.proven, self.junk_span) = (Some(self.baud), None);
+        } else if has_new_junk {
+            // A board's silence while it boots, and the banner after it, say nothing of the rate.
+            let ongoing = self
+                .junk_span
+                .filter(|(_, latest)| heard.now - latest < Self::LISTEN_S);
+            self.junk_span = Some((ongoing.map_or(heard.now, |(start, _)| start), heard.now));
+        }
+
+        let is_wrong = self
+            .junk_span
+            .is_some_and(|(start, latest)| latest - start >= Self::LISTEN_S);
         if is_wrong {
-            self.current = (self.current + 1) % self.bauds.len();
+            self.baud = self
+                .proven
+                .filter(|&proven| proven != self.baud)
+                .unwrap_or_else(|| {
+                    self.current = (self.current + 1) % self.bauds.len();
+                    self.bauds[self.current]
+                });
         }
         if is_wrong || heard.opened {
-            self.tuned_at = heard.now;
-            self.earlier_junk = heard.junk_bytes;
-            actions.push(Action::Tune(Line::plain(self.bauds[self.current])));
+            self.junk_span = None;
+            actions.push(Action::Tune(Line::plain(self.baud)));
         }
     }
 }

@@ -14,6 +14,11 @@ fn the_reading_is_found_however_a_sketch_prints_it() {
         ("400;6,14", Some(2), Ok(6.14)),
         ("raw=400 uS=6.14", Some(2), Ok(6.14)),
         ("400,1200", Some(1), Ok(400.0)),
+        ("Sensor 1: 5.25", None, Ok(5.25)),
+        ("GSR,5.25", None, Ok(5.25)),
+        ("gsr\t5.25", None, Ok(5.25)),
+        (r#"{"gsr":5.25,"ms":70}"#, None, Ok(5.25)),
+        ("nan,5.25", Some(2), Ok(5.25)),
         ("5,25", None, Err(Unreadable::Ambiguous)),
         ("400,,1200", Some(2), Err(Unreadable::NoSuchColumn)),
         ("raw,ohms,uS", Some(3), Err(Unreadable::NoNumber)),
@@ -63,7 +68,39 @@ fn an_impossible_reading_is_no_contact_and_no_sample() {
             [Event::Contact(Contact::Off), Event::Blank]
         );
     }
+    assert_eq!(
+        convert("unit = 'grove'", "503")[0],
+        Event::Contact(Contact::Off)
+    );
+    assert_eq!(
+        convert("unit = 'grove'\nopen_circuit = 512", "503")[0],
+        Event::Contact(Contact::Good)
+    );
     assert_eq!(convert("", "431")[0], Event::Contact(Contact::Poor));
+}
+
+#[test]
+fn boot_messages_and_status_lines_are_no_readings() {
+    let lines =
+        "ets Jun  8 2016 00:22:57\nCalibrating for 5 seconds\nGSR: 1\nBattery: 87\nGSR: 2\n3\n";
+    let decoded = decode("gsr-serial", lines.as_bytes());
+    assert_eq!(
+        (samples(&decoded), decoded.bad_frames),
+        (vec![1.0, 2.0, 3.0], 3)
+    );
+    assert_eq!(
+        samples(&decode("gsr-serial", b"value 1\nvalue 2\nvalue 3\n")),
+        [2.0, 3.0]
+    );
+}
+
+#[test]
+fn a_board_that_boots_slowly_and_greets_keeps_its_baud_rate() {
+    let mut host = Host::new("gsr-serial", BaudSearch::new(&options("")));
+    host.run(30, |_, _| Vec::new());
+    host.run(1, |_, _| b"Starting up\nGSR sketch\n".to_vec());
+    host.run(50, |_, _| Vec::new());
+    assert_eq!(host.baud(), 9600);
 }
 
 #[test]

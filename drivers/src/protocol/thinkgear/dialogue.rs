@@ -29,6 +29,9 @@ pub struct Probe {
     current: usize,
     state: State,
     device: Device,
+    /// What the config alone says is there.
+    configured: Device,
+    was_streaming: bool,
     dongle: Dongle,
 }
 
@@ -74,6 +77,8 @@ impl Probe {
             current: 0,
             state: State::Found,
             device,
+            configured: device,
+            was_streaming: false,
             dongle,
         }
     }
@@ -131,7 +136,12 @@ impl Probe {
 
 impl Dialogue for Probe {
     fn step(&mut self, heard: &Heard, actions: &mut Vec<Action>) {
+        // A link that ended in mid-stream was unplugged, and something else may be there now.
+        let was_streaming = std::mem::replace(&mut self.was_streaming, heard.quiet_s < LOST_S);
         if heard.opened {
+            if was_streaming && self.device == Device::Headset {
+                self.device = self.configured;
+            }
             self.try_baud(self.current, heard, actions);
             if self.dongle.headset_id.is_some() {
                 // It may still be connected to the next desk's headset.
