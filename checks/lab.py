@@ -11,6 +11,7 @@ from typing import Any
 
 # Far above any real wait; it only ends a hung test.
 PATIENCE_S = 120
+RESTING = "baseline_s = 3\n[[step]]\nseconds = 1\nstate = 'rest'\n"
 
 
 def eventually(what: str, probe: Callable[[], Any]) -> Any:

@@ -3,11 +3,10 @@
 import json
 import re
 
-from lab import Lab, eventually
+from lab import RESTING, Lab, eventually
 from playwright.sync_api import BrowserContext, WebSocketRoute, expect
 
 CONSOLE = "\n[console]\nport = 0\n"
-RESTING = "baseline_s = 3\n[[step]]\nseconds = 1\nstate = 'rest'\n"
 MARKUP = "<img src=x onerror=alert(1)>"
 INKED_COLUMNS = """canvas => {
     const { data } = canvas.getContext("2d").getImageData(0, 12, canvas.width, canvas.height - 26);

@@ -4,7 +4,7 @@ import itertools
 import json
 import re
 
-from lab import Lab
+from lab import RESTING, Lab
 from playwright.sync_api import BrowserContext, Page, expect
 
 SHORT_STUDY = """
@@ -23,7 +23,6 @@ items = [
   { state = "anxiety", text = "Too much" },
 ]
 """
-RESTING = "baseline_s = 3\n[[step]]\nseconds = 1\nstate = 'rest'\n"
 # What a participant reports after a block, by its number of disks, and the least moves it needs.
 REPORTS = {2: ("Dull <b>&</b> slow", 3), 3: ("Absorbing", 4), 4: ("Too much", 8)}
 
