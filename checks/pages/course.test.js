@@ -1,6 +1,6 @@
 // The study on a virtual clock. Every step goes through JSON, as if the page had been reloaded.
 
-/** @import { State } from "../../src/console/assets/shared/protocol.js" */
+/** @import { State } from "../../src/console/assets/common/protocol.js" */
 /** @import { Order } from "../../src/console/assets/study/course.js" */
 import assert from "node:assert/strict";
 import { test } from "node:test";

@@ -13,8 +13,8 @@ use crate::protocol::{Participant, SensorStatus, SessionSummary};
 use crate::session::{Origin, Playback};
 
 const STYLE: &str = concat!(
-    include_str!("../console/assets/shared/base.css"),
-    include_str!("../console/assets/shared/chart.css"),
+    include_str!("../console/assets/common/base.css"),
+    include_str!("../console/assets/common/chart.css"),
     include_str!("page.css"),
 );
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";

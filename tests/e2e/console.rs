@@ -167,7 +167,7 @@ fn data_needs_the_token_a_loopback_host_and_a_known_origin() {
 fn every_asset_is_embedded_and_served_under_the_policy() {
     let console = Console::start("port = 0");
     let assets = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/console/assets");
-    for folder in ["operator", "shared", "study"] {
+    for folder in ["operator", "common", "study"] {
         for file in fs::read_dir(assets.join(folder))
             .unwrap()
             .map(Result::unwrap)

@@ -1,8 +1,8 @@
 // What must not be missed, from every station, whichever one is in view.
 
-/** @import { Link } from "../shared/link.js" */
-/** @import { State } from "../shared/protocol.js" */
-import { byId, html, show } from "../shared/dom.js";
+/** @import { Link } from "../common/link.js" */
+/** @import { State } from "../common/protocol.js" */
+import { byId, html, show } from "../common/dom.js";
 import { SENSOR_NAMES, STATUSES, isLost, sensorsOf } from "./words.js";
 
 /** More stations than this are counted, so that the banner leaves room for the page. */

@@ -1,9 +1,9 @@
 // The operator's forms, for the station in view.
 
-/** @import { Link } from "../shared/link.js" */
-/** @import { Request, Sensor, SessionSummary, State } from "../shared/protocol.js" */
+/** @import { Link } from "../common/link.js" */
+/** @import { Request, Sensor, SessionSummary, State } from "../common/protocol.js" */
 /** @import { History } from "./history.js" */
-import { byId, html, minutesAndSeconds, onSubmit, show } from "../shared/dom.js";
+import { byId, html, minutesAndSeconds, onSubmit, show } from "../common/dom.js";
 import { SENSOR_NAMES, percent } from "./words.js";
 
 /**

@@ -1,7 +1,7 @@
 // The classroom: a tile for each station.
 
-/** @import { State } from "../shared/protocol.js" */
-import { byId, html, show } from "../shared/dom.js";
+/** @import { State } from "../common/protocol.js" */
+import { byId, html, show } from "../common/dom.js";
 import { alarmsOf } from "./alarms.js";
 import {
   SENSOR_NAMES,

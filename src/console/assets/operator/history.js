@@ -1,7 +1,7 @@
 // What has happened at one station in its present session.
 
-/** @import { Link } from "../shared/link.js" */
-/** @import { Event, Posterior, State } from "../shared/protocol.js" */
+/** @import { Link } from "../common/link.js" */
+/** @import { Event, Posterior, State } from "../common/protocol.js" */
 import { SENSOR_NAMES, STATUSES, isLost, sensorsOf } from "./words.js";
 
 /** @typedef {{ from: number, to: number, posterior: Posterior | null, dropout: boolean }} Point */

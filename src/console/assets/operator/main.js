@@ -1,8 +1,8 @@
 // The operator's page: routes the daemon's messages to the grid or to the station in view.
 
-/** @import { Event, Message, State } from "../shared/protocol.js" */
-import { byId, html, minutesAndSeconds, show } from "../shared/dom.js";
-import { Link } from "../shared/link.js";
+/** @import { Event, Message, State } from "../common/protocol.js" */
+import { byId, html, minutesAndSeconds, show } from "../common/dom.js";
+import { Link } from "../common/link.js";
 import { showAlarms } from "./alarms.js";
 import { connectControls, showControls } from "./controls.js";
 import { layOutGrid, showTile } from "./grid.js";

@@ -1,8 +1,8 @@
 // For fitting: each sensor's trace, status, advice and baseline.
 
-/** @import { Message, Sensor, State } from "../shared/protocol.js" */
-import { byId, html, show } from "../shared/dom.js";
-import { Link } from "../shared/link.js";
+/** @import { Message, Sensor, State } from "../common/protocol.js" */
+import { byId, html, show } from "../common/dom.js";
+import { Link } from "../common/link.js";
 import { Trace } from "./trace.js";
 import { SENSOR_NAMES, percent, sensorsOf, statusChip } from "./words.js";
 

@@ -1,8 +1,8 @@
 // The posterior over time, with markers and dropouts.
 
-/** @import { FlowState } from "../shared/protocol.js" */
+/** @import { FlowState } from "../common/protocol.js" */
 /** @import { History, Note, Point } from "./history.js" */
-import { byId, minutesAndSeconds, svg } from "../shared/dom.js";
+import { byId, minutesAndSeconds, svg } from "../common/dom.js";
 import { KEPT_S } from "./history.js";
 import { STATES } from "./words.js";
 

@@ -1,7 +1,7 @@
 // The likeliest state, and why.
 
-/** @import { Posterior, Sensor, State } from "../shared/protocol.js" */
-import { byId, html, show } from "../shared/dom.js";
+/** @import { Posterior, Sensor, State } from "../common/protocol.js" */
+import { byId, html, show } from "../common/dom.js";
 import { SENSOR_NAMES, STATES, headline, posteriorBars, sensorsOf } from "./words.js";
 
 /** A smaller push does not show in the rounded percentages. */

@@ -1,7 +1,7 @@
 // How the protocol's names are shown. Every colour comes with a sign and a word.
 
-/** @import { FlowState, Sensor, SensorStatus, State } from "../shared/protocol.js" */
-import { html } from "../shared/dom.js";
+/** @import { FlowState, Sensor, SensorStatus, State } from "../common/protocol.js" */
+import { html } from "../common/dom.js";
 
 /** In order of rising challenge. @type {FlowState[]} */
 export const STATES = ["boredom", "flow", "anxiety"];

@@ -1,7 +1,7 @@
 // The pegs on the page: picked and placed by mouse, touch or the keys 1 to 3.
 
 /** @import { Board } from "./tower.js" */
-import { byId, html, show } from "../shared/dom.js";
+import { byId, html, show } from "../common/dom.js";
 import { CAPACITIES } from "./tower.js";
 
 /** @param {string} disks */

@@ -1,7 +1,7 @@
 // The course of one participant's study. It reads no clock and touches no page: all that it knows
 // is one plain object, which is stored after every step, unsent requests included.
 
-/** @import { Level, Request, State } from "../shared/protocol.js" */
+/** @import { Level, Request, State } from "../common/protocol.js" */
 /** @import { Item } from "./questionnaire.js" */
 /** @import { Puzzle } from "./tower.js" */
 import { score } from "./questionnaire.js";

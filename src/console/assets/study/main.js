@@ -1,8 +1,8 @@
 // The participant's page: joins the course to the daemon, the screen and the browser's storage.
 
-/** @import { Message, State } from "../shared/protocol.js" */
-import { byId, onSubmit, show } from "../shared/dom.js";
-import { Link } from "../shared/link.js";
+/** @import { Message, State } from "../common/protocol.js" */
+import { byId, onSubmit, show } from "../common/dom.js";
+import { Link } from "../common/link.js";
 import { BoardView } from "./board.js";
 import { Course } from "./course.js";
 import { deliver } from "./outbox.js";

@@ -1,6 +1,6 @@
 // Delivers the course's requests in order, and forgets none before the daemon has answered it.
 
-/** @import { Link } from "../shared/link.js" */
+/** @import { Link } from "../common/link.js" */
 /** @import { Progress } from "./course.js" */
 
 const TRY_AGAIN = ["busy", "rate_limited"];

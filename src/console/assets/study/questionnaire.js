@@ -1,6 +1,6 @@
 // From a block's answers to a label.
 
-/** @import { FlowState } from "../shared/protocol.js" */
+/** @import { FlowState } from "../common/protocol.js" */
 /** @typedef {{ state: FlowState, text: string }} Item */
 
 /** Scored 1 to 5. */

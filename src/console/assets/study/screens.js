@@ -2,7 +2,7 @@
 
 /** @import { BoardView } from "./board.js" */
 /** @import { Course, Progress } from "./course.js" */
-import { byId, html, minutesAndSeconds, show } from "../shared/dom.js";
+import { byId, html, minutesAndSeconds, show } from "../common/dom.js";
 import { SCALE } from "./questionnaire.js";
 import { LEVELS } from "./tower.js";
 

@@ -1,10 +1,10 @@
 // The operator's screens of the study page: before a study, and when its recording has ended.
 
-/** @import { Link } from "../shared/link.js" */
-/** @import { State } from "../shared/protocol.js" */
+/** @import { Link } from "../common/link.js" */
+/** @import { State } from "../common/protocol.js" */
 /** @import { Order, Progress } from "./course.js" */
-import { byId, html, show } from "../shared/dom.js";
-import { authorized } from "../shared/token.js";
+import { byId, html, show } from "../common/dom.js";
+import { authorized } from "../common/token.js";
 import { counterbalance, plan } from "./course.js";
 import { showScreen } from "./screens.js";
 

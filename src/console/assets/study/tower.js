@@ -1,6 +1,6 @@
 // Tower of London: the rules, and puzzles with an exact minimum of moves.
 
-/** @import { Level } from "../shared/protocol.js" */
+/** @import { Level } from "../common/protocol.js" */
 /** @typedef {string[]} Board one string a peg, a letter a disk, bottom first */
 /** @typedef {{ start: Board, target: Board }} Puzzle */
 
