@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -12,6 +13,8 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
+
+import psutil
 
 Message = dict[str, Any]
 Word = str | Path | float
@@ -95,14 +98,20 @@ def peer(name: str) -> list[Word]:
 
 @contextmanager
 def running(*command: Word) -> Iterator[subprocess.Popen[bytes]]:
-    """A process that must outlive the block, and is then stopped."""
+    """A process that must not fail during the block, and is then stopped."""
     with tempfile.TemporaryFile() as log:
         process = subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, stderr=log)
         try:
             yield process
             assert process.poll() in (None, 0), f"{command} died: {text_of(log)}"
         finally:
+            # Timeflux's worker would outlive its parent.
+            if process.poll() is None:
+                for child in psutil.Process(process.pid).children():
+                    child.terminate()
             process.terminate()
+            # A stopped process takes no signal until it continues.
+            process.send_signal(signal.SIGCONT)
             process.wait()
 
 
