@@ -22,7 +22,8 @@ session, level, since = next(states)["session"], "medium", time.time()
 def send(cmd: str, **arguments: Any) -> None:
     request = {"id": 1, "cmd": cmd, "station": station, "session": session, **arguments}
     daemon.sendall(json.dumps(request).encode() + b"\n")
-    if not (reply := next(m for m in messages if m["type"] == "reply"))["ok"]:
+    reply = next(m for m in messages if m["type"] == "reply")
+    if not reply["ok"] and reply["code"] != "read_only":  # a replay stores nothing
         sys.exit(reply["error"])
 
 
@@ -30,9 +31,11 @@ while True:
     send("set_context", difficulty=level)
     a, b = (random.randint(2, LEVELS[level]) for _ in range(2))
     print(f"{a} x {b} = ", end="", flush=True)
+    asked = time.monotonic()
     if not (answer := sys.stdin.readline().strip()):
         break
-    send("answer", correct=answer == str(a * b))
+    took_s = time.monotonic() - asked
+    send("answer", correct=answer == str(a * b), difficulty=level, response_s=took_s)
     state = next(states)  # send() has read past the older ones
     if state["advice"] in STEPS and state["t"] - since >= DWELL_S:
         level, since = [*LEVELS][[*LEVELS].index(level) + STEPS[state["advice"]]], state["t"]

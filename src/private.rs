@@ -35,14 +35,14 @@ pub fn create_dir(path: &Path) -> io::Result<()> {
 pub fn draft_of(path: &Path) -> io::Result<NamedTempFile> {
     tempfile::Builder::new()
         .prefix(&draft_prefix())
-        .tempfile_in(draft_place(path))
+        .tempfile_in(draft_place(path)?)
 }
 
 /// The same for a folder.
 pub fn draft_folder_of(path: &Path) -> io::Result<TempDir> {
     (tempfile::Builder::new().prefix(&draft_prefix()))
         .permissions(Permissions::from_mode(0o700))
-        .tempdir_in(draft_place(path))
+        .tempdir_in(draft_place(path)?)
 }
 
 /// Removes this process's drafts, for an exit that runs no destructors.
@@ -73,12 +73,18 @@ fn draft_prefix() -> String {
     format!("{DRAFT_PREFIX}{}-", std::process::id())
 }
 
-fn draft_place(path: &Path) -> &Path {
+fn draft_place(path: &Path) -> io::Result<&Path> {
+    if !folder_of(path).exists() {
+        return Err(io::Error::new(
+            io::ErrorKind::NotFound,
+            "its folder does not exist; create that first",
+        ));
+    }
     DRAFT_PLACES
         .lock()
         .expect("a panic aborts the process")
         .insert(folder_of(path).to_owned());
-    folder_of(path)
+    Ok(folder_of(path))
 }
 
 /// Replaces a small file in one step.

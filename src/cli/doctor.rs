@@ -21,7 +21,7 @@ pub struct Args {
         default_value_t = 15,
         requires = "config"
     )]
-    #[arg(value_parser = clap::value_parser!(u32).range(3..))]
+    #[arg(value_parser = clap::value_parser!(u32).range(3..=3600))]
     wait: u32,
     /// Print a config for the devices that were found
     #[arg(long, conflicts_with = "config")]

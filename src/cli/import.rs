@@ -66,5 +66,11 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
         quality::describe(&summary)
     );
     tracing::info!("{}", report.trim_end());
+    if summary.usable_share <= 0.0 {
+        tracing::warn!(
+            "there is no posterior: it begins after a baseline of {} clean seconds; put a rest first, or lower --baseline-s",
+            args.baseline_s
+        );
+    }
     Ok(())
 }

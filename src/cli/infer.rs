@@ -72,7 +72,7 @@ fn enter(network: &Network, query: &mut Query, finding: &str) -> anyhow::Result<
     let (name, value) = finding.split_once('=').context("write it as NODE=STATE")?;
     let index = network
         .find(name)
-        .context("leave out --evidence to list the nodes")?;
+        .map_err(|error| anyhow::anyhow!("{error}; leave out --evidence to list the nodes"))?;
     let node = &network.nodes()[index];
     match node.find_state(value) {
         Ok(state) => query.set_state(index, state),

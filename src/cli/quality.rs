@@ -17,7 +17,7 @@ pub fn describe(summary: &SessionSummary) -> String {
             .true_rate_hz
             .map_or("no rate".into(), |hz| format!("{hz:.2} Hz"));
         lines.push(format!(
-            "  {sensor}: {:3.0}% usable, {} samples, {rate}, {} gaps ({:.1} s){}",
+            "  {sensor}: {:3.0}% usable, {} samples, {rate}, gaps: {} ({:.1} s){}",
             quality.usable_share * 100.0,
             quality.samples,
             quality.gaps,
@@ -30,7 +30,7 @@ pub fn describe(summary: &SessionSummary) -> String {
         ));
     }
     lines.push(format!(
-        "{} markers, {} labels, {} answers",
+        "markers: {}, labels: {}, answers: {}",
         summary.marks.values().sum::<u64>(),
         summary.labels,
         summary.answers

@@ -33,7 +33,7 @@ pub struct Args {
     #[arg(long, value_name = "PATH")]
     socket: Option<PathBuf>,
     /// How many times faster than real time to serve them
-    #[arg(long, value_name = "X", default_value = "1", requires = "socket", value_parser = speed)]
+    #[arg(long, value_name = "X", default_value = "1", requires = "socket", conflicts_with = "topics", value_parser = speed)]
     speed: f64,
 }
 

@@ -27,13 +27,13 @@ pub struct Args {
     /// `default`, `paper` or a model file
     #[arg(long, value_name = "M")]
     model: Option<String>,
-    /// The headset's serial port
+    /// The headset: a serial port, a Bluetooth address, or `ble:ADDRESS`
     #[arg(long, value_name = "PORT")]
     eeg: Option<String>,
-    /// The oximeter's serial port
+    /// The oximeter: a serial port, a hidraw node or a BLE address
     #[arg(long, value_name = "PORT")]
     ppg: Option<String>,
-    /// The skin sensor's ALSA device, such as `default`
+    /// The skin sensor: an ALSA device such as `default`, a pipe of PCM, or a serial board's port
     #[arg(long, value_name = "DEVICE")]
     gsr: Option<String>,
     /// Serve the operator's web page, and log its address

@@ -61,7 +61,6 @@ impl Import {
         header.participant = self.participant;
         header.timeline.origin_unix_ns = whole_microseconds_ns(start_unix_s);
         let mut session = Builder::create(output, &header, self.model)?;
-        let mut end_s = 0.0_f64;
         while let Some(track) = (tracks.iter_mut())
             .filter(|track| track.next_start().is_finite())
             .min_by(|a, b| a.next_start().total_cmp(&b.next_start()))
@@ -72,13 +71,12 @@ impl Import {
             let mut block = track.take_block()?;
             block.start_s -= origin;
             events.log_until(block.start_s, &mut session)?;
-            end_s = block.start_s;
             session.samples(track.sensor, block)?;
         }
         for (t, label) in tracks.into_iter().flat_map(|track| track.marks) {
             events.add_mark(t, label);
         }
-        events.log_rest(end_s, &mut session)?;
+        events.log_rest(&mut session)?;
         session.finish()
     }
 }

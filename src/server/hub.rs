@@ -114,7 +114,7 @@ impl Hub {
     pub(super) fn station(&self, name: Option<&str>) -> Result<usize, Refusal> {
         let problem = match name {
             None if self.stations.len() == 1 => return Ok(0),
-            None => "name the station".into(),
+            None => "name the station, with `station` or --station".into(),
             Some(name) => match self.stations.iter().position(|known| known == name) {
                 Some(index) => return Ok(index),
                 None => format!("there is no station {name:?}"),

@@ -102,11 +102,23 @@ impl Builder {
         Ok(())
     }
 
-    /// Computes the last states and puts the file in place.
-    pub fn finish(mut self) -> anyhow::Result<SessionSummary> {
+    /// Where the samples so far end, in seconds since the session began.
+    pub fn end_s(&self) -> f64 {
+        self.end_s
+    }
+
+    /// Computes the last states. Events may still follow, and do not lengthen the session.
+    pub fn end_samples(&mut self) -> anyhow::Result<()> {
         // Rounded times can leave a whole last second short by a sample or so.
         self.advance_to(self.end_s + 0.01)?;
         self.deliver(f64::INFINITY);
+        self.next_tick_s = f64::INFINITY;
+        Ok(())
+    }
+
+    /// Puts the file in place.
+    pub fn finish(mut self) -> anyhow::Result<SessionSummary> {
+        self.end_samples()?;
         self.write_chunk()?;
         let written = (self.draft.write_all(&self.encoder.finish()))
             .and_then(|()| self.draft.as_file().sync_all())

@@ -64,9 +64,14 @@ impl Report {
         } else {
             "does not beat"
         };
+        let doubt = if !beats_chance && balanced_accuracy > chance {
+            ", but its 95% confidence interval reaches down to chance"
+        } else {
+            ""
+        };
         format!(
             "The {model} model {verdict} chance: balanced accuracy {balanced_accuracy:.2} against \
-             {chance:.2}, over {} participants.",
+             {chance:.2}, over {} participants{doubt}.",
             self.participants
         )
     }

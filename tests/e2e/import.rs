@@ -332,17 +332,17 @@ fn real_recordings_give_their_rates_and_no_gaps() {
         (
             "--eeg",
             "cityu/s01/cal_high_t2.eeg",
-            "7680 samples, 512.00 Hz, 0 gaps",
+            "7680 samples, 512.00 Hz, gaps: 0",
         ),
         (
             "--gsr",
             "cogwear/s00/rest1.gsr",
-            "807 samples, 4.00 Hz, 0 gaps",
+            "807 samples, 4.00 Hz, gaps: 0",
         ),
         (
             "--ppg",
             "maus/s01/0back.ppg",
-            "46080 samples, 256.00 Hz, 0 gaps",
+            "46080 samples, 256.00 Hz, gaps: 0",
         ),
     ] {
         let mut job = Job::new(&[]);

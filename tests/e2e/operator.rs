@@ -47,7 +47,7 @@ fn an_operators_day_from_start_to_deletion() {
         "with a posterior",
         "gsr:",
         " Hz, ",
-        "1 markers, 1 labels",
+        "markers: 1, labels: 1",
         "1 x =block",
     ] {
         assert!(
@@ -78,7 +78,7 @@ fn an_operators_day_from_start_to_deletion() {
             .unwrap()
             .contains(r#""state":"boredom""#)
     );
-    assert!(succeeds(&mut session(&["show", unnamed])).contains("1 labels"));
+    assert!(succeeds(&mut session(&["show", unnamed])).contains("labels: 1"));
     daemon.stop();
 
     let stored = |words: &[&str]| {

@@ -51,6 +51,10 @@ fn mistakes_get_a_code_and_the_connection_lives() {
     let cases = [
         ("{oops", "bad_json"),
         (r#"{"cmd":"dance"}"#, "unknown_command"),
+        (
+            r#"{"cmd":"mark","station":"s0","label":"x","t":5}"#,
+            "bad_argument",
+        ),
         (r#"{"cmd":"mark","label":"x"}"#, "unknown_station"),
         (
             r#"{"cmd":"subscribe","topics":["state"],"stations":["s9"]}"#,

@@ -9,8 +9,11 @@ use crate::daemon::compute::timeline_at;
 use crate::daemon::memo::Carried;
 use crate::daemon::recorder::Job;
 use crate::flow::{Context, Level};
-use crate::protocol::{Code, Command, Details, EndReason, Event, Refusal};
+use crate::protocol::{Code, Command, Details, EndReason, Event, Label, Refusal};
 use crate::server::{Answer, check_session};
+
+/// Unix seconds of the year 2001. Elapsed seconds, the usual slip, lie far below it.
+const EARLIEST_TIME: f64 = 1e9;
 
 impl Station {
     pub fn answer(&mut self, now: Moment, session: Option<&str>, command: Command) -> Answer {
@@ -80,6 +83,13 @@ impl Station {
             }
             Command::Summary { from, to } => {
                 return self.history.summary(from, to).map(Details::Interval);
+            }
+            Command::Mark { t: Some(t), .. } | Command::Label(Label { from: t, .. })
+                if t < EARLIEST_TIME =>
+            {
+                return Err(Code::BadArgument.because(format!(
+                    "{t} is no time of this session; give Unix seconds, as in a state's `t`"
+                )));
             }
             Command::Mark { label, t, data } => {
                 self.ensure_recording()?;

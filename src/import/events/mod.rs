@@ -83,8 +83,11 @@ impl Events {
         Ok(())
     }
 
-    /// Logs what follows the samples, which end at `end_s`.
-    pub fn log_rest(mut self, end_s: f64, session: &mut Builder) -> Result<()> {
+    /// Logs what is left once all samples are in.
+    pub fn log_rest(mut self, session: &mut Builder) -> Result<()> {
+        let end_s = session.end_s();
+        self.log_until(end_s, session)?;
+        session.end_samples()?;
         self.log_until(end_s + MARGIN_S, session)?;
         self.queue
             .front()
