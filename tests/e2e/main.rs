@@ -11,6 +11,7 @@ mod faults;
 mod import;
 mod infer;
 mod operator;
+mod released;
 mod replay;
 mod report;
 mod simulate;
