@@ -49,7 +49,7 @@ pub(super) async fn serve(
         return;
     }
     let (requests, socket) = stream.into_split();
-    let subscriber = Arc::new(Subscriber::new(socket));
+    let subscriber = Arc::new(Subscriber::new(socket, &hub));
     let admitted = rights
         .ok_or_else(|| {
             Code::Forbidden.because("name your group under [access] in the daemon's config")

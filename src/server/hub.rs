@@ -198,10 +198,10 @@ impl Subscription {
 }
 
 impl Subscriber {
-    pub fn new(socket: OwnedWriteHalf) -> Self {
+    pub fn new(socket: OwnedWriteHalf, hub: &Hub) -> Self {
         Self {
             socket,
-            outbox: Mutex::default(),
+            outbox: Mutex::new(Outbox::new(hub.stations.len())),
             backlog: Notify::new(),
         }
     }

@@ -9,7 +9,9 @@ use crate::protocol::Message;
 
 /// Some minutes of one station's states, or a few seconds of a full classroom's. Lines are shared
 /// between clients, so many stopped clients cost little more than one.
-const MAX_QUEUED_BYTES: usize = 1 << 20;
+const USUAL_LIMIT_BYTES: usize = 1 << 20;
+/// One second's messages must fit whole, or even a fast client would miss some.
+const BYTES_PER_STATION: usize = 4096;
 const LINES_PER_WRITE: usize = 64;
 
 #[derive(Default)]
@@ -21,14 +23,22 @@ pub(super) struct Outbox {
     /// The rest, each with whether it may be dropped.
     queue: VecDeque<(Arc<[u8]>, bool)>,
     queued_bytes: usize,
+    limit_bytes: usize,
     missed: u64,
 }
 
 impl Outbox {
+    pub fn new(stations: usize) -> Self {
+        Self {
+            limit_bytes: USUAL_LIMIT_BYTES.max(BYTES_PER_STATION * stations),
+            ..Self::default()
+        }
+    }
+
     pub fn push(&mut self, line: Arc<[u8]>, may_drop: bool) {
         self.queued_bytes += line.len();
         self.queue.push_back((line, may_drop));
-        while self.queued_bytes > MAX_QUEUED_BYTES && self.queue.len() > 1 {
+        while self.queued_bytes > self.limit_bytes && self.queue.len() > 1 {
             match self.pop_queued() {
                 Some((line, false)) => self.firm.push_back(line),
                 _ => self.missed += 1,
@@ -126,13 +136,13 @@ mod tests {
         fn a_slow_reader_gets_whole_lines_every_reply_and_an_exact_count(
             steps in prop::collection::vec((prop::bool::weighted(0.9), 0..30_000_usize), 100),
         ) {
-            let (mut outbox, mut received) = (Outbox::default(), Vec::new());
+            let (mut outbox, mut received) = (Outbox::new(1), Vec::new());
             let padding = "x".repeat(50_000);
             for (n, &(may_drop, room)) in steps.iter().enumerate() {
                 let line = format!("{{\"n\":{n},\"may_drop\":{may_drop},\"padding\":\"{padding}\"}}\n");
                 outbox.push(line.into_bytes().into(), may_drop);
                 read(&mut outbox, room, &mut received);
-                prop_assert!(outbox.queued_bytes <= MAX_QUEUED_BYTES);
+                prop_assert!(outbox.queued_bytes <= USUAL_LIMIT_BYTES);
             }
             read(&mut outbox, usize::MAX, &mut received);
 

@@ -152,7 +152,7 @@ fn a_stopped_client_delays_nobody_and_is_told_what_it_missed() {
 
     let mut reader = daemon.connect();
     reader.request(&json!({"cmd": "subscribe", "topics": ["state"], "stations": ["s0"]}));
-    let last = first + 10;
+    let last = first + 12;
     reader.wait_for("state", |state| state["seq"] == last);
 
     let (mut received, mut missed) = (1, 0);
