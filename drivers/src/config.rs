@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::os::unix::fs::FileTypeExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fmt, iter};
 
@@ -88,7 +88,9 @@ impl DeviceConfig {
     /// Makes a relative path start from `base`.
     pub fn resolve_paths(&mut self, base: &Path) {
         if let Some(path) = self.path() {
-            let resolved = Value::Text(base.join(path).to_string_lossy().into_owned());
+            // Without its `.` parts, so that one file has one name.
+            let resolved: PathBuf = base.join(path).components().collect();
+            let resolved = Value::Text(resolved.to_string_lossy().into_owned());
             let key = self.link().key().name.to_owned();
             self.0.0.insert(key, resolved);
         }

@@ -1,5 +1,6 @@
 //! `cogflow import`.
 
+use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use clap::ArgGroup;
@@ -31,7 +32,7 @@ pub struct Args {
     participant: Option<Participant>,
     /// Clean seconds per sensor that make the baseline
     #[arg(long, value_name = "SECONDS", default_value_t = Settings::default().baseline_s,
-          value_parser = clap::value_parser!(u32).range(3..=3600))]
+          value_parser = clap::value_parser!(u32).range(baseline_range()))]
     baseline_s: u32,
     /// The model for the states: default, paper or a file
     #[arg(long, default_value = "default")]
@@ -39,6 +40,11 @@ pub struct Args {
     /// The session to write; it must not exist yet
     #[arg(short, long, value_name = "OUT.mcap")]
     output: PathBuf,
+}
+
+fn baseline_range() -> RangeInclusive<i64> {
+    let (shortest, longest) = Settings::BASELINE_S.into_inner();
+    shortest.into()..=longest.into()
 }
 
 pub fn run(args: &Args) -> anyhow::Result<()> {

@@ -58,7 +58,7 @@ pub(super) struct Mistake {
 pub(super) fn parse(text: &str, folder: &Path) -> Result<Config, Mistake> {
     let file: File = toml::from_str(text).map_err(|error| Mistake {
         offset: error.span().map(|span| span.start),
-        message: error.message().to_owned(),
+        message: format!("{}{}", error.message(), layout_hint(error.message())),
     })?;
     let defaults = Config::default();
     let model = match file.model {
@@ -69,7 +69,8 @@ pub(super) fn parse(text: &str, folder: &Path) -> Result<Config, Mistake> {
     };
     let usual = defaults.settings;
     let settings = Settings {
-        baseline_s: seconds("baseline_s", file.baseline_s, 3..=3600)?.unwrap_or(usual.baseline_s),
+        baseline_s: seconds("baseline_s", file.baseline_s, Settings::BASELINE_S)?
+            .unwrap_or(usual.baseline_s),
         change_threshold: within("change_threshold", file.change_threshold, 0.34..=0.99)?
             .unwrap_or(usual.change_threshold),
         change_dwell_s: seconds("change_dwell_s", file.change_dwell_s, 0..=600)?
@@ -90,6 +91,20 @@ pub(super) fn parse(text: &str, folder: &Path) -> Result<Config, Mistake> {
         lsl: file.lsl,
         stations: stations(file.station, folder)?,
     })
+}
+
+/// The fix for the two slips of TOML's own layout, which its messages do not explain.
+fn layout_hint(message: &str) -> &'static str {
+    let is_misplaced = |key: &str| {
+        let alone = toml::from_str::<File>(&format!("{key} = []"));
+        !alone.is_err_and(|error| error.message().starts_with("unknown field"))
+    };
+    let unknown_key = message.strip_prefix("unknown field `");
+    match unknown_key.and_then(|rest| rest.split_once('`')) {
+        Some((key, _)) if is_misplaced(key) => "; move it above the first [table]",
+        None if message.ends_with("map, expected a sequence") => "; write [[station]]",
+        _ => "",
+    }
 }
 
 fn stations(tables: Vec<Station>, folder: &Path) -> Result<Vec<StationConfig>, Mistake> {
@@ -274,6 +289,21 @@ mod tests {
             ),
             (STATION.replace("eeg =", "ppg ="), "line 3", "write `eeg"),
             (STATION.replace("port", "prot"), "line 3", "port"),
+            (
+                format!("{STATION}baseline_s = 9"),
+                "line 4",
+                "move it above",
+            ),
+            (
+                STATION.replace("[[station]]", "[station]"),
+                "line 1",
+                "write [[station]]",
+            ),
+            (
+                format!("{STATION}ppg = {{ driver = 'cms50', port = './tty' }}"),
+                "line 4",
+                "used twice",
+            ),
             (String::new(), "c.toml", "[[station]]"),
         ];
         for (text, place, fix) in cases {

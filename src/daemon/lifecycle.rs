@@ -1,5 +1,7 @@
 //! Decides when a session ends or begins by itself.
 
+use cogflow_drivers::Sensor;
+
 use crate::protocol::{SensorStatus, State};
 
 /// A headset on a desk looks merely noisy for up to 4 s before it reports no contact.
@@ -21,6 +23,8 @@ pub(super) struct Presence {
 pub(super) enum Finding {
     /// Someone wears a sensor.
     Worn,
+    /// A sensor that knows when it touches skin has begun to, and is not usable yet.
+    Touched,
     /// Nobody does, but it is too early to act.
     Waiting,
     /// Whoever was there has left.
@@ -32,7 +36,12 @@ pub(super) enum Finding {
 impl Presence {
     pub fn observe(&mut self, state: &State, limit_s: u32) -> Finding {
         let statuses: Vec<_> = state.sensors.values().map(|sensor| sensor.status).collect();
-        self.step(&statuses, state.participant.is_some(), limit_s)
+        let is_touched = (state.sensors.iter())
+            .any(|(&sensor, shown)| sensor != Sensor::Eeg && shown.status == SensorStatus::Noisy);
+        match self.step(&statuses, state.participant.is_some(), limit_s) {
+            Finding::Waiting if is_touched => Finding::Touched,
+            finding => finding,
+        }
     }
 
     /// Counts time for which there were no states.

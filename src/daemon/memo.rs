@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use tokio::sync::oneshot;
 
-use crate::flow::{Baseline, Context};
+use crate::flow::{Baseline, Context, Levels};
 use crate::private;
 use crate::protocol::{Event, Participant};
 
@@ -44,6 +44,8 @@ pub(super) struct Carried {
     pub notes: Option<String>,
     pub context: Context,
     pub baseline: Option<Baseline>,
+    /// The belief about skill, once answers have moved it.
+    pub skill: Option<Levels>,
     /// Whether the participant has worn a sensor yet, after which their leaving ends the session.
     pub was_worn: bool,
 }
@@ -58,6 +60,15 @@ struct Memo {
     waiting: Vec<oneshot::Sender<Option<String>>>,
 }
 
+/// What a restarted daemon makes of the memo.
+#[derive(Default)]
+pub(super) struct Recollection {
+    /// How to carry on; empty after too long.
+    pub stations: BTreeMap<String, Standing>,
+    /// Whether `--participant` merely repeats a name that the crashed daemon had moved on from.
+    pub is_flag_outdated: bool,
+}
+
 /// Dropping it removes the file.
 pub(super) struct MemoKeeper {
     memo: Arc<Mutex<Memo>>,
@@ -65,10 +76,15 @@ pub(super) struct MemoKeeper {
 }
 
 impl Carried {
-    /// Keeps up with a session's events, and says whether this one changed anything.
-    pub fn follow(&mut self, event: &Event) -> bool {
+    /// Keeps up with a session's events and the `skill` believed after each, and says whether this
+    /// one changed anything.
+    pub fn follow(&mut self, event: &Event, skill: Option<Levels>) -> bool {
         match event {
-            Event::Context(context) => self.context = *context,
+            Event::Context(context) => {
+                self.skill.take_if(|_| context.skill != self.context.skill);
+                self.context = *context;
+            }
+            Event::Answer { .. } => self.skill = skill,
             Event::Baseline => self.baseline = None,
             Event::BaselineTaken { baseline } => self.baseline = Some(baseline.clone()),
             _ => return false,
@@ -78,12 +94,12 @@ impl Carried {
 }
 
 impl MemoKeeper {
-    /// Also gives how the stations stood, if this socket's daemon crashed a moment ago.
+    /// Also gives what the last daemon on this socket left, if it crashed.
     pub fn start(
         data_dir: &Path,
         socket: &Path,
         participant_flag: Option<Participant>,
-    ) -> (Self, BTreeMap<String, Standing>, JoinHandle<()>) {
+    ) -> (Self, Recollection, JoinHandle<()>) {
         // Daemons may share a data folder, but never a socket.
         let socket = fs::canonicalize(socket).unwrap_or_else(|_| socket.to_owned());
         let digest = Sha256::digest(socket.as_os_str().as_encoded_bytes());
@@ -93,7 +109,7 @@ impl MemoKeeper {
         let memo = Memo {
             format_version: FORMAT_VERSION,
             participant_flag,
-            stations: remembered.clone(),
+            stations: remembered.stations.clone(),
             waiting: Vec::new(),
         };
         let memo = Arc::new(Mutex::new(memo));
@@ -152,18 +168,35 @@ pub fn forget(data_dir: &Path, participant: &Participant) -> std::io::Result<()>
     Ok(())
 }
 
-fn recall(path: &Path, flag: Option<&Participant>) -> Option<BTreeMap<String, Standing>> {
-    let age = fs::metadata(path).ok()?.modified().ok()?.elapsed().ok()?;
-    if age > RESUME_WITHIN {
-        tracing::warn!(
-            "the last daemon crashed {} s ago, too long to carry on its sessions",
-            age.as_secs()
-        );
-        return None;
-    }
+fn recall(path: &Path, flag: Option<&Participant>) -> Option<Recollection> {
+    let age = fs::metadata(path).ok()?.modified().ok()?.elapsed();
     let memo: Memo = serde_json::from_slice(&fs::read(path).ok()?).ok()?;
     let is_same_run = flag.is_none() || flag == memo.participant_flag.as_ref();
-    (memo.format_version == FORMAT_VERSION && is_same_run).then_some(memo.stations)
+    if memo.format_version != FORMAT_VERSION || !is_same_run {
+        return None;
+    }
+    if age.is_ok_and(|age| age <= RESUME_WITHIN) {
+        return Some(Recollection {
+            stations: memo.stations,
+            is_flag_outdated: false,
+        });
+    }
+    tracing::warn!("the last daemon crashed too long ago to carry on its sessions");
+    let records_flag = |standing: &Standing| match standing {
+        Standing::Recording { carried, .. } => carried.participant.as_ref() == flag,
+        Standing::AwaitingContact | Standing::Stopped => false,
+    };
+    let outdated = flag.filter(|_| !memo.stations.values().any(records_flag));
+    if let Some(name) = outdated {
+        tracing::warn!(
+            "the session of {name} had ended before the crash, so this one is unnamed; name it \
+             with `cogflow session start`"
+        );
+    }
+    Some(Recollection {
+        stations: BTreeMap::new(),
+        is_flag_outdated: outdated.is_some(),
+    })
 }
 
 fn store(path: &Path, memo: &Mutex<Memo>) -> bool {

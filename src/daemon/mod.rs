@@ -102,7 +102,10 @@ impl Daemon {
             MemoKeeper::start(&data_dir, &socket, config.participant.clone());
         drop(disk);
         let shared = Arc::new(Shared {
-            config: config.clone(),
+            config: Config {
+                participant: (config.participant.clone()).filter(|_| !remembered.is_flag_outdated),
+                ..config.clone()
+            },
             model,
             data_dir: data_dir.clone(),
             hub: hub.clone(),
@@ -112,7 +115,7 @@ impl Daemon {
 
         let mut drivers = JoinSet::new();
         let stations = inlets.into_iter().enumerate().map(|(index, inlet)| {
-            let memo = remembered.remove(&config.stations[index].name);
+            let memo = remembered.stations.remove(&config.stations[index].name);
             Station::start(index, shared.clone(), inlet, memo, &mut drivers)
         });
         let compute = Compute::new(stations.collect(), shared, memo);

@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 
 use super::marker::Marker;
+use crate::protocol::Event;
 use crate::session::{Playback, Step};
 
 /// September 2001. An imported session that starts earlier has times from some other origin.
@@ -99,7 +100,11 @@ impl<'a> Source<'a> {
                         })?;
                     }
                 }
-                Step::Event(message) => {
+                Step::Event(mut message) => {
+                    // An id that was corrected, or swapped for a code, must not travel on.
+                    if let Event::SessionStarted { participant, .. } = &mut message.event {
+                        *participant = playback.participant().cloned();
+                    }
                     markers.push(Marker::new(*message, timeline.origin_unix_s()));
                 }
                 Step::Published(json) => {

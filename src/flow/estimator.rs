@@ -1,5 +1,6 @@
 //! One participant's path from readings to an estimate.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use cogflow_signals::Readings;
@@ -22,6 +23,11 @@ pub struct Settings {
     pub change_threshold: f64,
     /// For how many seconds in a row it must stand out.
     pub change_dwell_s: u32,
+}
+
+impl Settings {
+    /// The lengths that a baseline may have.
+    pub const BASELINE_S: RangeInclusive<u32> = 3..=3600;
 }
 
 impl Default for Settings {
@@ -77,6 +83,16 @@ impl Estimator {
             .answer(&self.model.roles, correct, difficulty);
     }
 
+    /// As stated, and then moved by answers.
+    pub fn skill(&self) -> Option<Levels> {
+        self.expectation.skill.map(Levels::from)
+    }
+
+    /// Takes over what earlier answers had shown.
+    pub fn restore_skill(&mut self, Levels { low, medium, high }: Levels) {
+        self.expectation.skill = Some([low, medium, high]);
+    }
+
     /// Drops the baseline and the belief that rested on it, and starts a new one at once.
     pub fn retake_baseline(&mut self) {
         self.calibration.retake();
@@ -123,7 +139,7 @@ impl Estimator {
             expected: expected.map(Posterior::from),
             outcome: observed.zip(expected).map(|(o, e)| outcome(roles, o, e)),
             context: self.expectation.context,
-            skill: self.expectation.skill.map(Levels::from),
+            skill: self.skill(),
             baseline: self.calibration.status(),
             load: observed.and(self.together.load()).map(Levels::from),
             influence: observed.map(|_| PerSensor::from_fn(influence)),

@@ -5,6 +5,7 @@ use cogflow_drivers::Sensor;
 
 use super::cell::{Numbers, find_column, has_column, key, quoted};
 use super::table::{Candidate, Head, Table};
+use super::units;
 
 /// Names of a column of seconds, as [`key`] spells them, the most telling first.
 pub const SECONDS: [&str; 12] = [
@@ -25,14 +26,15 @@ const MILLISECONDS: [&str; 3] = ["timems", "timestampms", "milliseconds"];
 /// The one heading that the eSense app does not translate.
 const ESENSE_VALUE: &str = "microsiemens";
 const ESENSE_MARKER: [&str; 2] = ["marker", "znacznik"];
-/// Endings of headings whose numbers would be misread as µV or µS.
-const OTHER_UNITS: [&str; 6] = ["ohm", "ohms", "resistance", "mv", "volt", "volts"];
+/// The time of day, for which the app writes a word while it is paused.
+const ESENSE_CLOCK: [&str; 2] = ["timestamp", "znacznikiczasu"];
 
 /// Where a sample file keeps what.
 pub struct Layout {
     pub time: usize,
     pub value: usize,
     pub marker: Option<usize>,
+    pub clock: Option<usize>,
     /// Seconds per unit of the time column.
     pub time_unit_s: f64,
 }
@@ -42,6 +44,7 @@ impl Layout {
         time: 0,
         value: 1,
         marker: None,
+        clock: None,
         time_unit_s: 1.0,
     };
 
@@ -99,11 +102,11 @@ impl Layout {
             Some(column) if column != time => column,
             _ => only_other_column(header, time, sensor)?,
         };
-        let marker = find_column(header, &ESENSE_MARKER)?.filter(|_| is_esense);
         Ok(Self {
             time,
             value,
-            marker,
+            marker: find_column(header, &ESENSE_MARKER)?.filter(|_| is_esense),
+            clock: find_column(header, &ESENSE_CLOCK)?.filter(|_| is_esense),
             time_unit_s,
         })
     }
@@ -137,8 +140,12 @@ fn start_of_numbers(mut rows: Vec<Candidate>, from_esense: bool) -> Option<(Cand
     let first = rows
         .iter()
         .position(|row| row.cells.iter().filter(is_number).count() >= 2)?;
-    let is_text =
-        |row: &Candidate| filled(&row.cells) >= 2 && !row.cells.iter().any(|cell| is_number(&cell));
+    // pandas leaves the heading of its row numbers empty, and those are no seconds.
+    let has_index = |cells: &[String]| matches!(cells, [first, _] if first.is_empty());
+    let is_text = |row: &Candidate| {
+        has_index(&row.cells)
+            || filled(&row.cells) >= 2 && !row.cells.iter().any(|cell| is_number(&cell))
+    };
     let above = if from_esense { &[] } else { &rows[..first] };
     let header = (above
         .iter()
@@ -153,13 +160,8 @@ fn only_other_column(header: &[String], time: usize, sensor: Sensor) -> Result<u
     let (Some(column), None) = (others.next(), others.next()) else {
         bail!("cannot tell which column holds the {sensor} samples; name it value");
     };
+    units::check_stated(&header[column], sensor)?;
     let name = key(&header[column]);
-    ensure!(
-        name.contains("micro") || !OTHER_UNITS.iter().any(|unit| name.ends_with(unit)),
-        "{} is not in {}; convert the column and name it value",
-        quoted(&header[column]),
-        sensor.unit()
-    );
     let is_other_sensor = Sensor::ALL
         .into_iter()
         .any(|other| value_names(other).contains(&&*name));

@@ -7,6 +7,7 @@ mod samples;
 mod table;
 mod timing;
 mod track;
+mod units;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -20,7 +21,7 @@ use self::events::Events;
 use self::table::Head;
 use self::track::Track;
 use crate::flow::{Model, Settings};
-use crate::protocol::{Participant, SessionSummary};
+use crate::protocol::{LATEST_TIME, Participant, SessionSummary};
 use crate::session::{Builder, Header};
 
 /// Longer than any sitting. Files that span more have times in other units or from other origins.
@@ -83,8 +84,6 @@ impl Import {
 
 /// The time of the earliest sample.
 fn origin_of(tracks: &mut [Track]) -> Result<f64> {
-    /// Unix seconds of the year 2200.
-    const LATEST_START: f64 = 7_258_118_400.0;
     tracks.iter_mut().try_for_each(Track::refill)?;
     let by_start = |a: &&Track, b: &&Track| a.next_start().total_cmp(&b.next_start());
     let first = tracks
@@ -101,7 +100,7 @@ fn origin_of(tracks: &mut [Track]) -> Result<f64> {
         last.next_start()
     );
     ensure!(
-        first.next_start() < LATEST_START,
+        first.next_start() < LATEST_TIME,
         "{} starts at {}, too late for Unix time; times must be seconds",
         first.path.display(),
         first.next_start()

@@ -3,15 +3,12 @@
 use anyhow::{Context, Result, ensure};
 use cogflow_drivers::Sensor;
 
-use super::cell::{LARGEST, Numbers, is_missing, key, quoted};
+use super::cell::{LARGEST, Numbers, is_missing, quoted};
 use super::layout::Layout;
 use super::table::{Head, Table};
 use super::timing::{BATCH_ROWS, Rows, Timing};
-use super::{MAX_SPAN_HOURS, MAX_SPAN_S};
+use super::{MAX_SPAN_HOURS, MAX_SPAN_S, units};
 use crate::session::Block;
-
-/// What a row of units below the header may say of the time column.
-const SECOND_UNITS: [&str; 4] = ["s", "sec", "second", "seconds"];
 
 /// A stretch of one file, on the file's own time axis.
 #[derive(Default)]
@@ -23,6 +20,7 @@ pub struct Batch {
 
 /// Yields a sample file in batches.
 pub struct SampleReader {
+    sensor: Sensor,
     table: Table,
     layout: Layout,
     numbers: Numbers,
@@ -37,6 +35,7 @@ impl SampleReader {
     pub fn new(head: Head, sensor: Sensor, from_esense: bool) -> Result<Self> {
         let (layout, table) = Layout::find(head, sensor, from_esense)?;
         Ok(Self {
+            sensor,
             table,
             layout,
             numbers: Numbers::default(),
@@ -52,7 +51,7 @@ impl SampleReader {
         if self.ended {
             return Ok(None);
         }
-        let mut batch = Batch::default();
+        let (mut batch, is_first) = (Batch::default(), self.span.is_none());
         while !self.ended && self.rows.times.len() < BATCH_ROWS {
             self.read_plain_rows();
             if self.rows.times.len() == BATCH_ROWS {
@@ -63,6 +62,9 @@ impl SampleReader {
                 self.read_row(&mut batch)
                     .with_context(|| format!("line {}", self.table.line()))?;
             }
+        }
+        if is_first {
+            units::check_values(&self.rows.values, self.sensor)?;
         }
         batch.blocks = self.timing.cut(&mut self.rows, self.ended)?;
         Ok(Some(batch))
@@ -91,9 +93,16 @@ impl SampleReader {
 
     fn read_row(&mut self, batch: &mut Batch) -> Result<()> {
         let time_cell = self.table.cell(self.layout.time);
-        if self.span.is_none() && SECOND_UNITS.contains(&&*key(&String::from_utf8_lossy(time_cell)))
+        if self.span.is_none()
+            && let Some(unit_s) = units::of_time(time_cell)
         {
-            return Ok(());
+            ensure!(
+                unit_s.total_cmp(&self.layout.time_unit_s).is_eq(),
+                "the times are in {}; name their column time_s or time_ms to match",
+                quoted(time_cell)
+            );
+            let unit = String::from_utf8_lossy(self.table.cell(self.layout.value));
+            return units::check_stated(&unit, self.sensor);
         }
         let time = self.numbers.read(time_cell)?;
         let value = self.numbers.read(self.table.cell(self.layout.value))?;
@@ -120,6 +129,16 @@ impl SampleReader {
             self.rows.push(time, value);
         }
 
+        let is_paused = |column: &mut usize| {
+            let clock = self.table.cell(*column);
+            clock.first().is_some_and(u8::is_ascii_alphabetic)
+        };
+        if self.layout.clock.take_if(is_paused).is_some() {
+            tracing::warn!(
+                "the eSense app was paused at {time} s; check that later times still match your \
+                 other files"
+            );
+        }
         if let Some(marker) = self.layout.marker.map(|column| self.table.cell(column))
             && !is_missing(marker)
             && marker != b"0"

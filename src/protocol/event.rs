@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Participant, SessionSummary};
-use crate::flow::{Baseline, Context, FlowState, Level};
+use crate::flow::{Baseline, Context, FlowState, Level, Levels};
 
 /// An event, with its place and time.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -74,6 +74,11 @@ pub enum Event {
     BaselineRestored {
         /// That baseline.
         baseline: Baseline,
+    },
+    /// What answers had shown of skill before a crash is believed again.
+    SkillRestored {
+        /// That belief.
+        skill: Levels,
     },
     /// The wall clock was set. The session's times run on unchanged.
     ClockStep {

@@ -13,7 +13,7 @@ pub use event::{EndReason, Event, EventMessage, Label};
 pub use message::{Beat, Change, Hello, Message, Samples, Source, Topic};
 pub use participant::Participant;
 pub use reply::{Code, DaemonStatus, Details, Refusal, Reply, SensorCounters, StationStatus};
-pub use request::{Command, MAX_MARK_BYTES, Request};
+pub use request::{Command, LATEST_TIME, MAX_MARK_BYTES, Request};
 pub use state::{Features, ModelId, Recording, SensorState, SensorStatus, State};
 pub use summary::{IntervalSummary, SensorSummary, SessionSummary};
 

@@ -23,7 +23,7 @@ pub struct Reply {
     /// Why not, for people.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
-    /// Trouble with the disk that the operator must see.
+    /// Trouble with the recording that the operator must see.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub warning: Option<String>,
     /// What the command gives back.

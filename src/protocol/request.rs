@@ -10,7 +10,7 @@ use crate::flow::Level;
 /// The longest marker text.
 pub const MAX_MARK_BYTES: usize = 1024;
 /// Unix seconds of the year 2200. Milliseconds, the usual slip, lie far above it.
-const LATEST_TIME: f64 = 7_258_118_400.0;
+pub const LATEST_TIME: f64 = 7_258_118_400.0;
 /// Beyond the range of any published test.
 const IQ_RANGE: std::ops::RangeInclusive<f64> = 10.0..=300.0;
 
@@ -170,6 +170,9 @@ impl Command {
             Self::Mark { label, .. } if label.is_empty() || label.len() > MAX_MARK_BYTES => Err(
                 format!("`label` holds 1 to {MAX_MARK_BYTES} bytes; put more in `data`"),
             ),
+            Self::Mark { label, .. } if label.contains('\0') => {
+                Err("`label` holds a NUL character, which no export could carry".into())
+            }
             Self::Mark { t, .. } => t.map_or(Ok(()), |t| check_time("t", t)),
             Self::Label(Label { from, to, .. }) => {
                 check_time("from", *from)?;
@@ -178,8 +181,11 @@ impl Command {
             }
             Self::Summary {
                 from: Some(from),
-                to: Some(to),
-            } => check_order(*from, *to),
+                to,
+            } => {
+                check_time("from", *from)?;
+                check_order(*from, to.unwrap_or(f64::INFINITY))
+            }
             Self::Answer {
                 response_s: Some(seconds),
                 ..

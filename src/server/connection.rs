@@ -140,9 +140,13 @@ impl Connection {
             Ok(request) => (request.id.clone(), self.answer(request).await),
             Err((id, refusal)) => (id, Err(refusal)),
         };
-        let Answer { result, disk } = answer.unwrap_or_else(|refusal| Err(refusal).into());
+        let Answer {
+            result,
+            warning,
+            disk,
+        } = answer.unwrap_or_else(|refusal| Err(refusal).into());
         let warning = match timeout(DISK_PATIENCE, join_all(disk)).await {
-            Ok(warnings) => warnings.into_iter().flatten().flatten().next(),
+            Ok(warnings) => warnings.into_iter().flatten().flatten().next().or(warning),
             Err(_) => Some("the disk is slow; the recording waits in memory".into()),
         };
         reply(&self.subscriber, id, result, warning);

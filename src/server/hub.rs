@@ -78,6 +78,11 @@ impl Hub {
         }
     }
 
+    /// Keeps a station's latest state from newcomers, once it is of a session that has ended.
+    pub fn forget_state(&self, station: usize) {
+        self.latest_states.lock().expect(POISONED)[station] = None;
+    }
+
     /// Whether it is worth making a message.
     pub fn is_wanted(&self, station: usize, topic: Topic) -> bool {
         let subscriptions = self.subscriptions.read().expect(POISONED);

@@ -6,6 +6,7 @@ mod hub;
 mod listener;
 mod outbox;
 
+use std::fs::File;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -18,6 +19,7 @@ use crate::protocol::{Code, Command, Details, Refusal};
 
 /// Out of descriptors, `accept` fails at once for as long as a client is waiting.
 const ACCEPT_RETRY: Duration = Duration::from_millis(100);
+const SPARE: &str = "/dev/null";
 
 /// A request for whatever stands behind the socket: the daemon or a replay.
 pub struct Call {
@@ -35,6 +37,8 @@ pub struct Call {
 pub struct Answer {
     /// What came of it.
     pub result: Result<Details, Refusal>,
+    /// What the sender should know, although the command was carried out.
+    pub warning: Option<String>,
     /// Writes to the disk that the reply waits a moment for. Each may have a warning to add.
     pub disk: Vec<oneshot::Receiver<Option<String>>>,
 }
@@ -43,6 +47,7 @@ impl From<Result<Details, Refusal>> for Answer {
     fn from(result: Result<Details, Refusal>) -> Self {
         Self {
             result,
+            warning: None,
             disk: Vec::new(),
         }
     }
@@ -70,9 +75,17 @@ pub fn check_session(meant: Option<&str>, running: Option<&str>) -> Result<(), R
 pub async fn serve(listener: Listener, hub: Arc<Hub>, calls: crossbeam_channel::Sender<Call>) {
     let mut connections = tokio::task::JoinSet::new();
     let mut is_failing = false;
+    // Out of descriptors, giving this one up lets a client be turned away and not left waiting.
+    let mut spare = File::open(SPARE).ok();
     loop {
         match listener.accept().await {
             Ok((stream, rights)) => {
+                spare = spare.or_else(|| File::open(SPARE).ok());
+                if spare.is_none() {
+                    drop(stream);
+                    spare = File::open(SPARE).ok();
+                    continue;
+                }
                 is_failing = false;
                 connections.spawn(connection::serve(
                     stream,
@@ -85,7 +98,9 @@ pub async fn serve(listener: Listener, hub: Arc<Hub>, calls: crossbeam_channel::
                 if !std::mem::replace(&mut is_failing, true) {
                     tracing::warn!("cannot accept clients for now: {error}");
                 }
-                tokio::time::sleep(ACCEPT_RETRY).await;
+                if spare.take().is_none() {
+                    tokio::time::sleep(ACCEPT_RETRY).await;
+                }
             }
         }
         while connections.try_join_next().is_some() {}

@@ -88,7 +88,7 @@ impl Header {
         Self {
             format_version: FORMAT_VERSION,
             cogflow_version: env!("CARGO_PKG_VERSION").into(),
-            id: super::new_id(station, timeline.origin_unix_ns),
+            id: super::store::new_id(station, timeline.origin_unix_ns),
             station: station.into(),
             participant: None,
             notes: None,

@@ -22,4 +22,4 @@ pub use notes::Notes;
 pub use playback::{Playback, Step};
 pub use record::Record;
 pub use recovery::{finish, is_finished};
-pub use store::{Entry, find, folder_for, is_being_recorded, new_id};
+pub use store::{Entry, ensure_closed, find, folder_for, is_being_recorded};

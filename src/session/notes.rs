@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, ensure};
 use serde::{Deserialize, Serialize};
 
+use super::Header;
 use crate::private;
 use crate::protocol::{Label, Participant};
 
@@ -28,6 +29,11 @@ impl Notes {
     /// Where the notes of a session lie.
     pub fn path(session: &Path) -> PathBuf {
         session.with_extension("notes.json")
+    }
+
+    /// Who was recorded, whether named here or at the start.
+    pub(super) fn participant_of<'a>(&'a self, header: &'a Header) -> Option<&'a Participant> {
+        self.participant.as_ref().or(header.participant.as_ref())
     }
 
     /// The notes of a session; empty if it has none.

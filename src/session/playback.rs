@@ -97,10 +97,7 @@ impl Playback {
 
     /// Who was recorded, whether named at the start or later.
     pub fn participant(&self) -> Option<&Participant> {
-        self.notes
-            .participant
-            .as_ref()
-            .or(self.header().participant.as_ref())
+        self.notes.participant_of(self.header())
     }
 
     /// How many bytes of the file have been read.

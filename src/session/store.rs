@@ -37,16 +37,13 @@ impl Entry {
 
     /// Who was recorded, whether named at the start or later.
     pub fn participant(&self) -> Option<&Participant> {
-        self.notes
-            .participant
-            .as_ref()
-            .or(self.header.participant.as_ref())
+        self.notes.participant_of(&self.header)
     }
 
     /// Names the participant. A session that lies in the folder of its last participant moves to
     /// that of the new one.
     pub fn assign(&mut self, participant: Participant) -> anyhow::Result<()> {
-        self.ensure_closed()?;
+        ensure_closed(&self.path)?;
         let folder = std::path::absolute(private::folder_of(&self.path))?;
         let data_dir = private::folder_of(&folder);
         let target = folder_for(data_dir, Some(&participant));
@@ -79,20 +76,10 @@ impl Entry {
 
     /// Removes the session and the files that belong to it.
     pub fn delete(self) -> anyhow::Result<()> {
-        self.ensure_closed()?;
+        ensure_closed(&self.path)?;
         for file in self.files().filter(|file| file.exists()) {
             fs::remove_file(&file).with_context(|| format!("cannot delete {}", file.display()))?;
         }
-        Ok(())
-    }
-
-    /// Fails while a daemon is writing the file.
-    pub fn ensure_closed(&self) -> anyhow::Result<()> {
-        ensure!(
-            !is_being_recorded(&self.path),
-            "{} is being recorded; run `cogflow session stop` first",
-            self.header.id
-        );
         Ok(())
     }
 
@@ -107,7 +94,7 @@ impl Entry {
 }
 
 /// An id that sorts by time, is safe as a file name, and differs between machines.
-pub fn new_id(station: &str, unix_ns: u64) -> String {
+pub(super) fn new_id(station: &str, unix_ns: u64) -> String {
     let time = jiff::Timestamp::from_nanosecond(unix_ns.into()).unwrap_or_default();
     let station: String = station
         .chars()
@@ -129,6 +116,16 @@ pub fn folder_for(data_dir: &Path, participant: Option<&Participant>) -> PathBuf
 pub fn is_being_recorded(path: &Path) -> bool {
     File::open(path)
         .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+}
+
+/// Fails while a daemon is writing the file.
+pub fn ensure_closed(path: &Path) -> anyhow::Result<()> {
+    ensure!(
+        !is_being_recorded(path),
+        "{} is being recorded; run `cogflow session stop` first",
+        path.display()
+    );
+    Ok(())
 }
 
 /// The given files, and every `*.mcap` below the given folders, sorted.

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::Timeline;
 use super::sensor::SensorView;
 use super::tally::Tally;
-use crate::flow::{Baseline, Context, Estimator, Model, Settings, Verdict};
+use crate::flow::{Baseline, Context, Estimator, Levels, Model, Settings, Verdict};
 use crate::protocol::{
     Beat, Change, Event, EventMessage, Features, Message, ModelId, Participant, Recording,
     SessionSummary, State,
@@ -151,6 +151,7 @@ impl Pipeline {
             } => self.estimator.answer(*correct, *difficulty),
             Event::Baseline => self.estimator.retake_baseline(),
             Event::BaselineRestored { baseline } => self.estimator.restore_baseline(baseline),
+            Event::SkillRestored { skill } => self.estimator.restore_skill(*skill),
             _ => {}
         }
     }
@@ -229,6 +230,11 @@ impl Pipeline {
     /// Difficulty and skill as they were last set.
     pub fn context(&self) -> Context {
         self.estimator.context()
+    }
+
+    /// The belief about skill.
+    pub fn skill(&self) -> Option<Levels> {
+        self.estimator.skill()
     }
 
     /// What tells subscribers that the state they last heard no longer holds, if they heard one.

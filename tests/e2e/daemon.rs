@@ -187,7 +187,8 @@ fn nothing_of_the_last_participant_carries_over() {
     assert!(state["expected"].is_object() && state["outcome"]["contradiction"].is_number());
 
     let second = client.request(&json!({"cmd": "start_session", "participant": "P2"}));
-    let state = client.wait_for("state", |state| state["session"] == second["session"]);
+    let state = daemon.connect().wait_for("state", |_| true);
+    assert_eq!(state["session"], second["session"], "a newcomer's first");
     assert!(
         state["posterior"].is_null() && state["expected"].is_null(),
         "{state}"
@@ -197,6 +198,8 @@ fn nothing_of_the_last_participant_carries_over() {
 
     client.request(&json!({"cmd": "stop_session"}));
     client.wait_for("state", |state| state["recording"] == "off");
+    let answered = client.request(&json!({"cmd": "answer", "correct": true}));
+    assert!(answered["warning"].as_str().unwrap().contains("not stored"));
     daemon.stop();
     let files =
         [&first, &second].map(|reply| Path::new(reply["file"].as_str().unwrap()).to_owned());

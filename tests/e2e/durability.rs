@@ -53,6 +53,11 @@ fn remembered(daemon: &Daemon, is_wanted: impl Fn(&Value) -> bool) -> PathBuf {
     })
 }
 
+fn make_stale(memo: &Path) {
+    let then = SystemTime::now() - Duration::from_secs(31);
+    File::open(memo).unwrap().set_modified(then).unwrap();
+}
+
 /// Where each chunk ends, by MCAP's record framing alone.
 fn chunk_ends(file: &[u8]) -> Vec<usize> {
     let (mut ends, mut offset) = (Vec::new(), 8);
@@ -226,6 +231,28 @@ fn a_crash_undoes_neither_a_stop_nor_the_watch_for_a_leaving_participant() {
 }
 
 #[test]
+fn a_late_restart_does_not_bring_back_a_participant_who_had_left() {
+    let folder = tempdir().unwrap();
+    let run = || {
+        let flags = ["run", "--ppg", "absent", "--participant", "P1"];
+        Daemon::spawn(folder.path(), cogflow().args(flags))
+    };
+    let daemon = run();
+    let mut client = daemon.connect();
+    client.request(&json!({"cmd": "start_session", "participant": "P2"}));
+    let memo = remembered(&daemon, |carried| carried["participant"] == "P2");
+    drop(daemon);
+    make_stale(&memo);
+
+    let daemon = run();
+    let state = daemon.connect().wait_for("state", |_| true);
+    assert!(
+        state["participant"].is_null() && state["session"].is_string(),
+        "{state}"
+    );
+}
+
+#[test]
 fn files_that_are_no_sessions_are_refused_by_name() {
     let folder = tempdir().unwrap();
     let path = folder.path().join("x.mcap");
@@ -273,7 +300,11 @@ fn after_a_crash_the_file_is_finished_and_the_station_carries_on() {
         &json!({"cmd": "start_session", "station": "desk-1", "participant": "P1", "skill": "low"}),
     );
     let file = PathBuf::from(started["file"].as_str().unwrap());
-    client.wait_for("state", |state| state["status"] == "ok");
+    client.request(
+        &json!({"cmd": "answer", "station": "desk-1", "correct": true, "difficulty": "high"}),
+    );
+    let learnt = client.wait_for("state", |state| state["status"] == "ok")["skill"].clone();
+    assert!(learnt["low"].as_f64() < Some(0.95), "{learnt}");
     let memo = remembered(&daemon, |carried| carried["baseline"].is_object());
     drop(daemon);
     let original = fs::read(&file).unwrap();
@@ -288,6 +319,7 @@ fn after_a_crash_the_file_is_finished_and_the_station_carries_on() {
         (&json!("P1"), &json!("low"))
     );
     assert_eq!(state["baseline"]["progress"]["gsr"], 1.0);
+    assert_eq!(state["skill"], learnt);
     assert_ne!(state["session"], started["session"]);
     assert_eq!(
         client.wait_for("state", |state| state["station"] == "idle")["recording"],
@@ -306,10 +338,7 @@ fn after_a_crash_the_file_is_finished_and_the_station_carries_on() {
     assert_eq!(replay(&file, "state"), before);
     drop(daemon);
 
-    File::open(memo)
-        .unwrap()
-        .set_modified(SystemTime::now() - Duration::from_secs(31))
-        .unwrap();
+    make_stale(&memo);
     let daemon = Daemon::start(folder.path(), &config);
     let state = daemon
         .connect()

@@ -163,6 +163,21 @@ fn what_is_ambiguous_or_broken_is_refused_with_its_line() {
         ),
         ("time_s,value,Value\n0,1,2\n1,1,2\n", "line 1: two columns"),
         ("time_s,kOhm\n0,100\n1,100\n", "line 1: \"kOhm\" is not in"),
+        (
+            "time_s,GSR (kΩ)\n0,100\n1,100\n",
+            "line 1: \"GSR (kΩ)\" is not in",
+        ),
+        ("time_s,EDA [nS]\n0,100\n1,100\n", "is not in"),
+        ("time,value\ns,V\n0,1\n1,1\n", "line 2: \"V\" is not in"),
+        (
+            "time,value\nms,uS\n0,1\n200,1\n",
+            "line 2: the times are in",
+        ),
+        ("time_s,value\n0,98000\n1,99000\n", "no skin gives"),
+        (
+            ",value\n0,5.0\n1,5.1\n",
+            "no column is known to hold seconds",
+        ),
         ("time_s,value\n0,1\n250,1\n500,1\n", "times must be seconds"),
         ("time_s,value\n0,NaN\n1,\n", "fewer than two rows"),
         ("t\0i\0m\0e\0", "save it as CSV UTF-8"),

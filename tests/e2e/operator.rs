@@ -81,6 +81,15 @@ fn an_operators_day_from_start_to_deletion() {
     assert!(succeeds(&mut session(&["show", unnamed])).contains("labels: 1"));
     daemon.stop();
 
+    let exported = data_dir.with_file_name("exported");
+    succeeds(
+        cogflow()
+            .args(["export", "--format", "csv", "-o"])
+            .args([&*exported, moved]),
+    );
+    let events = fs::read_to_string(exported.join("events.csv")).unwrap();
+    assert!(events.contains("P2"), "{events}");
+
     let stored = |words: &[&str]| {
         let mut command = session(words);
         command.arg("--data-dir").arg(&data_dir);

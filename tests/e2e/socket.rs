@@ -189,9 +189,10 @@ fn running_out_of_descriptors_is_survived() {
     eventually("the complaint", || {
         daemon.log().contains("cannot accept").then_some(())
     });
+    assert_eq!(daemon.connect().receive(), None, "turned away");
     early.request(&json!({"cmd": "status"}));
     drop(crowd);
-    daemon.connect().wait_for("state", |_| true);
+    eventually("room again", || daemon.connect().receive());
     assert!(daemon.log().lines().count() < 30, "{}", daemon.log());
 }
 

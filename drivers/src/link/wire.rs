@@ -11,6 +11,10 @@ use super::Chunk;
 
 /// All that a tty holds.
 const READ_SIZE: usize = 4096;
+/// Half a second of a headset. A read this long shows that the daemon was held up.
+const BACKLOG_SIGN: usize = READ_SIZE / 2;
+/// Ten seconds of a headset, which its ring has room for.
+const MAX_BACKLOG: usize = 10 * READ_SIZE;
 /// More than any handshake needs.
 const MAX_COMMANDS: usize = 8;
 
@@ -44,10 +48,14 @@ impl Outbox {
                 _ => drop(self.0.pop_front()),
             }
         }
-        poll_read(wire, context, |bytes| Chunk {
-            channel: 0,
-            data: bytes.to_vec(),
-        })
+        let Some(mut data) = ready!(poll_read(wire, context, <[u8]>::to_vec)) else {
+            return Poll::Ready(None);
+        };
+        // A backlog is handed over whole. Its first part alone would pass for fresh data after a gap.
+        while (BACKLOG_SIGN..MAX_BACKLOG).contains(&data.len())
+            && poll_read(wire, context, |more| data.extend(more)) == Poll::Ready(Some(()))
+        {}
+        Poll::Ready(Some(Chunk { channel: 0, data }))
     }
 }
 

@@ -112,6 +112,11 @@ pub fn assign(args: &Args, session: &str, participant: &Participant) -> anyhow::
 
 pub fn delete(args: &Args, participant: &Participant, is_sure: bool) -> anyhow::Result<()> {
     let data_dir = data_dir(args)?;
+    let folder = session::folder_for(&data_dir, Some(participant));
+    // On a full disk, a running session's file may be too empty to say whose it is.
+    for path in session::find(&[&folder]).unwrap_or_default() {
+        session::ensure_closed(&path)?;
+    }
     let entries = entries(&data_dir, Some(participant))?;
     ensure!(
         !entries.is_empty(),
@@ -119,7 +124,7 @@ pub fn delete(args: &Args, participant: &Participant, is_sure: bool) -> anyhow::
         data_dir.display()
     );
     for entry in &entries {
-        entry.ensure_closed()?;
+        session::ensure_closed(&entry.path)?;
         writeln!(stdout(), "{}", entry.path.display())?;
     }
     ensure!(
@@ -129,7 +134,6 @@ pub fn delete(args: &Args, participant: &Participant, is_sure: bool) -> anyhow::
     entries.into_iter().try_for_each(Entry::delete)?;
     crate::daemon::forget(&data_dir, participant)?;
 
-    let folder = session::folder_for(&data_dir, Some(participant));
     if folder.exists() && std::fs::remove_dir(&folder).is_err() {
         bail!(
             "the sessions are deleted, but {} holds other files; look through them",

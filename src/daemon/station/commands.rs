@@ -21,6 +21,9 @@ impl Station {
             command,
             Command::StartSession { .. } | Command::StopSession { .. }
         );
+        // It still teaches the model, which a tutor that records nothing relies on.
+        let is_unrecorded_answer = matches!(command, Command::Answer { .. })
+            && !matches!(self.mode, Mode::Recording { .. });
         let result = check_session(session, self.pipeline.subject().session.as_deref())
             .and_then(|()| self.carry_out(now, command));
         let disk = (needs_disk && result.is_ok()).then(|| {
@@ -29,6 +32,8 @@ impl Station {
             confirmed
         });
         Answer {
+            warning: (is_unrecorded_answer && result.is_ok())
+                .then(|| "the answer is not stored, since no session is running".into()),
             result,
             disk: disk.into_iter().collect(),
         }
@@ -81,15 +86,17 @@ impl Station {
                 self.log(now, Event::Context(context));
                 return Ok(Details::Context { context });
             }
-            Command::Summary { from, to } => {
-                return self.history.summary(from, to).map(Details::Interval);
-            }
-            Command::Mark { t: Some(t), .. } | Command::Label(Label { from: t, .. })
+            Command::Mark { t: Some(t), .. }
+            | Command::Label(Label { from: t, .. })
+            | Command::Summary { to: Some(t), .. }
                 if t < EARLIEST_TIME =>
             {
                 return Err(Code::BadArgument.because(format!(
                     "{t} is no time of this session; give Unix seconds, as in a state's `t`"
                 )));
+            }
+            Command::Summary { from, to } => {
+                return self.history.summary(from, to).map(Details::Interval);
             }
             Command::Mark { label, t, data } => {
                 self.ensure_recording()?;

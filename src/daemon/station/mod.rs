@@ -193,7 +193,7 @@ impl Station {
     fn log_at(&mut self, t: f64, event: Event) {
         self.pipeline.handle_event(&event);
         if let Mode::Recording { carried, .. } = &mut self.mode {
-            self.has_changed_standing |= carried.follow(&event);
+            self.has_changed_standing |= carried.follow(&event, self.pipeline.skill());
         }
         let message = Box::new(self.pipeline.subject().message(t, event));
         self.inlet.send(Job::Record(

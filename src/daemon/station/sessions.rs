@@ -71,7 +71,7 @@ impl Station {
                 self.end(now, EndReason::OffBody);
                 self.begin(timeline_at(now), carried, Cause::Automatic);
             }
-            (Mode::AwaitingContact, Finding::Worn) => {
+            (Mode::AwaitingContact, Finding::Touched | Finding::Worn) => {
                 // Any context was set after the last person had left.
                 let carried = Carried {
                     context: self.pipeline.context(),
@@ -124,6 +124,7 @@ impl Station {
             participant,
             context,
             baseline,
+            skill,
             ..
         } = carried;
         let resumes = if let Cause::Crash(session) = cause {
@@ -138,6 +139,7 @@ impl Station {
             }),
             (context != Context::default()).then_some(Event::Context(context)),
             baseline.map(|baseline| Event::BaselineRestored { baseline }),
+            skill.map(|skill| Event::SkillRestored { skill }),
         ];
         for event in events.into_iter().flatten() {
             self.log(timeline.origin, event);
@@ -200,6 +202,7 @@ impl Station {
                 .hub
                 .publish(&[Line::new(self.index, &Message::Change(change))]);
         }
+        self.shared.hub.forget_state(self.index);
         self.unrecorded_before = self.inlet.backlog.unrecorded.load(Relaxed);
         (self.pipeline, self.mode) = (pipeline, mode);
         (self.history, self.presence) = (History::default(), Presence::default());

@@ -110,12 +110,15 @@ fn read_rows(path: &Path, progress: &ProgressBar) -> Result<Vec<Timed>> {
     let head = open(path, progress)?;
     let header = head
         .find_header(Columns::is_header)
-        .context("found no header; start the file with a row such as time_s,event,value")?;
+        .context("found no header with a time in seconds; start the file with a row such as time_s,event,value")?;
     let columns = Columns::new(&header.cells).with_context(|| format!("line {}", header.line))?;
     let mut table = head.into_table(&header);
     table.advance()?;
     let (mut numbers, mut events) = (Numbers::default(), Vec::new());
     while table.advance()? {
+        if events.is_empty() && columns.is_units_row(&table) {
+            continue;
+        }
         let line = table.line();
         let (t, entries) =
             (columns.read(&table, &mut numbers)).with_context(|| format!("line {line}"))?;

@@ -12,14 +12,16 @@ use crate::flow::{FlowState, Level};
 use crate::import::cell::{Numbers, find_column, has_column, is_missing, key, quoted};
 use crate::import::layout::SECONDS;
 use crate::import::table::Table;
+use crate::import::units;
 use crate::protocol::{Command, Event, Label};
 
 /// What `export` writes of a session's own doings, with their details under `data`.
-const SESSION_EVENTS: [&str; 6] = [
+const SESSION_EVENTS: [&str; 7] = [
     "sessionstarted",
     "sessionended",
     "baselinetaken",
     "baselinerestored",
+    "skillrestored",
     "clockstep",
     "paused",
 ];
@@ -81,7 +83,22 @@ impl Columns {
 
     pub fn new(header: &[String]) -> Result<Self> {
         let columns = HEADINGS.iter().map(|names| find_column(header, names));
-        Ok(Self(columns.collect::<Result<_>>()?))
+        let columns: Vec<_> = columns.collect::<Result<_>>()?;
+        for (column, name) in header.iter().enumerate() {
+            if !name.is_empty() && !columns.contains(&Some(column)) {
+                tracing::warn!(
+                    "the events' column {} is unknown and left out",
+                    quoted(name)
+                );
+            }
+        }
+        Ok(Self(columns))
+    }
+
+    /// Whether the table's current row says only that times are seconds.
+    pub fn is_units_row(&self, table: &Table) -> bool {
+        let time = self.0[Field::Time as usize].or(self.0[Field::From as usize]);
+        time.is_some_and(|column| units::of_time(table.cell(column)) == Some(1.0))
     }
 
     /// The time and the entries of the table's current row.

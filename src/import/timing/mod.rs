@@ -26,7 +26,7 @@ const ROUNDING_S: f64 = 1e-4;
 #[derive(Default)]
 pub struct Rows {
     pub times: Vec<f64>,
-    values: Vec<f64>,
+    pub values: Vec<f64>,
 }
 
 impl Rows {
