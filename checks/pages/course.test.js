@@ -41,6 +41,16 @@ class Desk {
     return this.course.progress;
   }
 
+  get state() {
+    return /** @type {State} */ ({
+      t: this.now,
+      advice: this.advice,
+      context: { difficulty: this.progress.level },
+      sensors: { gsr: {} },
+      baseline: { source: "command", progress: { eeg: 0, gsr: this.baselineShare } },
+    });
+  }
+
   /** @param {string} cmd */
   sent(cmd) {
     return this.progress.outbox.filter((request) => request.cmd === cmd);
@@ -50,14 +60,7 @@ class Desk {
   wait(seconds) {
     for (let second = 0; second < seconds; second++) {
       this.now += 1;
-      const state = /** @type {State} */ ({
-        t: this.now,
-        advice: this.advice,
-        context: { difficulty: this.progress.level },
-        sensors: { gsr: {} },
-        baseline: { progress: { eeg: 0, gsr: this.baselineShare } },
-      });
-      this.course.tick(this.now, this.connected ? state : null);
+      this.course.tick(this.now, this.connected ? this.state : null);
     }
     this.course = new Course(JSON.parse(JSON.stringify(this.progress)));
   }
@@ -177,7 +180,7 @@ test("no puzzle begins while nothing records, and a block can span two sessions"
   desk.wait(20);
   assert.equal(desk.progress.phase, "result");
   desk.connected = true;
-  desk.course.continueIn("second", desk.now);
+  desk.course.continueIn("second", desk.state, desk.now);
   desk.wait(2);
   desk.finishBlock([5, 1, 1]);
   assert.deepEqual(
@@ -187,6 +190,21 @@ test("no puzzle begins while nothing records, and a block can span two sessions"
   assert.ok(
     desk.sent("set_context").some((r) => r.session === "second" && r.difficulty === "high"),
   );
+});
+
+test("carrying on in a session without a baseline takes one before the next puzzle", () => {
+  const desk = Desk.inFirstPuzzle("descending");
+  desk.solve(2);
+  desk.baselineShare = 0;
+  desk.course.continueIn("second", desk.state, desk.now);
+  assert.equal(desk.progress.phase, "baseline");
+  assert.equal(desk.sent("baseline").at(-1)?.session, "second");
+  assert.equal(desk.sent("set_context").at(-1)?.difficulty, null);
+  desk.baselineShare = 1;
+  desk.wait(SETTINGS.baseline_s + 1);
+  desk.press();
+  assert.deepEqual([desk.progress.phase, desk.progress.finished], ["puzzle", 1]);
+  assert.equal(desk.course.secondsLeft(desk.now), SETTINGS.puzzle_s);
 });
 
 test("adaptive mode follows the advice a step at a time, after its dwell", () => {

@@ -51,6 +51,7 @@ pub fn run(args: &Args) -> anyhow::Result<()> {
                 .map(|person| person.name.clone())
                 .collect(),
             sessions: dataset.sessions().map(str::to_owned).collect(),
+            earlier_participants: prior.origin().everyone().cloned().collect(),
         };
         let model = args
             .method

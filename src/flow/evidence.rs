@@ -103,7 +103,7 @@ impl Evidence {
             Self::Scores(scores) => {
                 let score = &scores[sensor];
                 let share = score.share_per_s * quality * f64::from(observation.fresh[sensor]);
-                let logarithms = score.log_likelihoods(score.value(observation)?);
+                let logarithms = score.log_likelihoods(observation)?;
                 let best = logarithms[peak(logarithms)];
                 Some(logarithms.map(|own| (share * (own - best).max(-MAX_LOG_ODDS)).exp()))
             }
@@ -183,24 +183,30 @@ impl Cuts {
 }
 
 impl Score {
-    /// `None` when all of its features are missing.
-    pub fn value(&self, observation: &Observation) -> Option<f64> {
+    /// The score with no outlier held in, which is what the band judges: however large a change
+    /// is, it must not come to rest inside. `None` when all of its features are missing.
+    pub fn unbounded(&self, observation: &Observation) -> Option<f64> {
+        self.sum(observation, |term, change| change / term.scale)
+    }
+
+    fn sum(&self, observation: &Observation, scaled: impl Fn(&Term, f64) -> f64) -> Option<f64> {
         let parts = self.terms.iter().filter_map(|(&feature, term)| {
-            Some(term.weight * (term.scaled(observation.change(feature)?) - term.neutral))
+            Some(term.weight * (scaled(term, observation.change(feature)?) - term.neutral))
         });
         let sum = parts.reduce(|sum, part| sum + part)?;
         Some(self.offset + sum)
     }
 
-    fn log_likelihoods(&self, score: f64) -> Triple {
+    fn log_likelihoods(&self, observation: &Observation) -> Option<Triple> {
+        let score = self.sum(observation, Term::scaled)?;
         let Band {
             centre,
             width,
             lead,
         } = self.medium;
-        let bell = (-0.5 * ((score - centre) / width).powi(2)).exp();
+        let bell = (-0.5 * ((self.unbounded(observation)? - centre) / width).powi(2)).exp();
         let medium = (centre.abs() / 2.0 + lead + MEDIUM_HANDICAP) * bell - MEDIUM_HANDICAP;
-        [-score / 2.0, medium, score / 2.0]
+        Some([-score / 2.0, medium, score / 2.0])
     }
 }
 

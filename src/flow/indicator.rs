@@ -1,7 +1,7 @@
 //! The features that a model may use, each on a scale where a change means the same for everyone.
 
 use cogflow_drivers::Sensor;
-use cogflow_signals::Readings;
+use cogflow_signals::{EegFeatures, PpgFeatures, Readings};
 use serde::{Deserialize, Serialize};
 
 /// Band powers scatter by a factor of two between seconds, so they are averaged.
@@ -9,6 +9,9 @@ const BAND_MEMORY_S: f64 = 4.0;
 
 /// Skin responses come seconds apart even under load, and the average must span a few.
 const RISE_MEMORY_S: f64 = 8.0;
+
+/// Fifteen seconds hold only a few breaths, which are what RMSSD mostly measures.
+const RMSSD_MEMORY_S: f64 = 6.0;
 
 /// The paper averages activity over a whole task; a live estimate can only look a short way back.
 const ACTIVITY_MEMORY_S: f64 = 10.0;
@@ -19,6 +22,10 @@ const NO_MEMORY_S: f64 = 1.0;
 /// Added before a logarithm, so that a calm stretch near zero is not a huge change.
 const BLINK_FLOOR_PER_MIN: f64 = 10.0;
 const RISE_FLOOR_PERCENT_PER_S: f64 = 0.1;
+
+/// Errors in the timing of beats add straight to RMSSD, so a restless hand would pass for a calm
+/// heart. A finger at rest gives a quality above this, and a wrist seldom does.
+const FLAWLESS_PULSE: f64 = 0.98;
 
 struct Definition {
     /// The feature's name in the `state` message.
@@ -44,15 +51,30 @@ macro_rules! indicator {
     };
 }
 
+/// A band counts only against the others, so that a change of gain or contact moves nothing.
+macro_rules! band {
+    ($feature:ident) => {
+        Definition {
+            name: stringify!($feature),
+            sensor: Sensor::Eeg,
+            memory_s: BAND_MEMORY_S,
+            read: |readings| {
+                let eeg = readings.eeg.features.as_ref()?;
+                Some(eeg.$feature? / geometric_mean_of_bands(eeg)?)
+            },
+        }
+    };
+}
+
 const DEFINITIONS: &[Definition] = &[
     indicator!(Eeg, eeg.activity, ACTIVITY_MEMORY_S),
-    indicator!(Eeg, eeg.clean_delta, BAND_MEMORY_S),
-    indicator!(Eeg, eeg.clean_theta, BAND_MEMORY_S),
-    indicator!(Eeg, eeg.clean_alpha, BAND_MEMORY_S),
-    indicator!(Eeg, eeg.clean_low_beta, BAND_MEMORY_S),
-    indicator!(Eeg, eeg.clean_mid_beta, BAND_MEMORY_S),
-    indicator!(Eeg, eeg.clean_high_beta, BAND_MEMORY_S),
-    indicator!(Eeg, eeg.clean_low_gamma, BAND_MEMORY_S),
+    band!(clean_delta),
+    band!(clean_theta),
+    band!(clean_alpha),
+    band!(clean_low_beta),
+    band!(clean_mid_beta),
+    band!(clean_high_beta),
+    band!(clean_low_gamma),
     indicator!(Eeg, eeg.blinks_per_min, NO_MEMORY_S, BLINK_FLOOR_PER_MIN),
     indicator!(Gsr, gsr.level, NO_MEMORY_S),
     indicator!(
@@ -64,8 +86,37 @@ const DEFINITIONS: &[Definition] = &[
     indicator!(Ppg, ppg.heart_rate_bpm, NO_MEMORY_S),
     indicator!(Ppg, ppg.sdnn_ms, NO_MEMORY_S),
     indicator!(Ppg, ppg.recent_sdnn_ms, NO_MEMORY_S),
-    indicator!(Ppg, ppg.recent_rmssd_ms, NO_MEMORY_S),
+    Definition {
+        name: "rmssd_ms",
+        sensor: Sensor::Ppg,
+        memory_s: NO_MEMORY_S,
+        read: |readings| flawless_pulse(readings)?.rmssd_ms,
+    },
+    Definition {
+        name: "recent_rmssd_ms",
+        sensor: Sensor::Ppg,
+        memory_s: RMSSD_MEMORY_S,
+        read: |readings| flawless_pulse(readings)?.recent_rmssd_ms,
+    },
 ];
+
+fn geometric_mean_of_bands(eeg: &EegFeatures) -> Option<f64> {
+    let bands = [
+        eeg.clean_delta?,
+        eeg.clean_theta?,
+        eeg.clean_alpha?,
+        eeg.clean_low_beta?,
+        eeg.clean_mid_beta?,
+        eeg.clean_high_beta?,
+        eeg.clean_low_gamma?,
+    ];
+    Some(bands.iter().product::<f64>().powf(1.0 / bands.len() as f64))
+}
+
+fn flawless_pulse(readings: &Readings) -> Option<&PpgFeatures> {
+    let features = readings.ppg.features.as_ref();
+    features.filter(|_| readings.ppg.quality >= FLAWLESS_PULSE)
+}
 
 /// A value, where known, for each indicator.
 pub(super) type Values = [Option<f64>; Indicator::COUNT];

@@ -1,5 +1,6 @@
 //! Model files: reading, validating and writing.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -52,6 +53,16 @@ pub struct Origin {
     pub participants: Vec<String>,
     /// The ids of their sessions.
     pub sessions: Vec<String>,
+    /// The people in the fits that this one started from.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub earlier_participants: BTreeSet<String>,
+}
+
+impl Origin {
+    /// Everyone who has shaped the model, in this fit or an earlier one.
+    pub fn everyone(&self) -> impl Iterator<Item = &String> {
+        self.participants.iter().chain(&self.earlier_participants)
+    }
 }
 
 #[derive(Serialize, Deserialize)]

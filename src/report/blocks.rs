@@ -15,8 +15,10 @@ pub struct Block {
 /// The stretches of one difficulty or, in a session without any, from one marker to the next.
 pub fn blocks(digest: &Digest) -> Vec<Block> {
     let starts: Vec<_> = if digest.difficulties.is_empty() {
-        let first = [(0.0, "from the start")];
-        first.into_iter().chain(digest.landmarks()).collect()
+        let mut starts = digest.landmarks();
+        starts.sort_by(|a, b| a.0.total_cmp(&b.0));
+        starts.insert(0, (0.0, "from the start"));
+        starts
     } else {
         let changes = [&(0.0, None)].into_iter().chain(&digest.difficulties);
         changes.map(|&(t, level)| (t, title(level))).collect()

@@ -126,10 +126,11 @@ impl Charts<'_> {
 
     /// A line for each rare marker, and a caption in the first row that has room.
     fn captions(&self, bottom: f64) -> Markup {
-        let mut free_from = [0.0; CAPTION_ROWS];
+        let mut taken: [Vec<(f64, f64)>; CAPTION_ROWS] = Default::default();
         let mut row_for = |x: f64, width: f64| {
-            let row = free_from.iter().position(|free| *free <= x)?;
-            free_from[row] = x + width;
+            let is_clear = |&(left, right): &(f64, f64)| right <= x || x + width <= left;
+            let row = taken.iter().position(|row| row.iter().all(is_clear))?;
+            taken[row].push((x, x + width));
             Some(row)
         };
         html! {

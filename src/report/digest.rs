@@ -73,15 +73,16 @@ impl Digest {
         Ok(digest)
     }
 
-    /// The markers that are rare enough to caption, in order of time.
+    /// The markers that are rare enough to caption, the rarest first.
     pub fn landmarks(&self) -> Vec<(f64, &str)> {
         let mut landmarks: Vec<_> = (self.markers.iter())
             .filter(|(_, marker)| marker.count <= MAX_LANDMARK_USES)
+            .collect();
+        landmarks.sort_by_key(|(_, marker)| marker.count);
+        (landmarks.into_iter())
             .flat_map(|(text, marker)| marker.first_times.iter().map(|&t| (t, text.as_str())))
             .filter(|(t, _)| (0.0..=self.duration_s).contains(t))
-            .collect();
-        landmarks.sort_by(|a, b| a.0.total_cmp(&b.0));
-        landmarks
+            .collect()
     }
 
     fn add_outputs(&mut self, sensor: Sensor, outputs: &[Output], timeline: &Timeline) {

@@ -80,7 +80,11 @@ impl Reader {
         let until_s = elapsed_s(self.last_log_time);
         let Some(chunk) = self.chunks.next()? else {
             self.has_ended = true;
-            if !self.chunks.is_finished {
+            if super::is_being_recorded(&self.path) {
+                self.report_loss(format!(
+                    "it is still being recorded, and has {until_s:.1} s so far"
+                ));
+            } else if !self.chunks.is_finished {
                 self.report_loss(format!(
                     "the file is unfinished or damaged: it ends at {until_s:.1} s, with {} unreadable bytes after that",
                     self.chunks.remaining()

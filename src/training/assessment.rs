@@ -1,6 +1,6 @@
 //! How well a model does: accuracy, calibration and confusion.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use indicatif::ProgressBar;
 use rayon::prelude::*;
@@ -121,7 +121,7 @@ impl Assessment {
 }
 
 fn is_stranger(model: &Model, dataset: &Dataset) -> bool {
-    let known = &model.origin().participants;
+    let known: HashSet<_> = model.origin().everyone().collect();
     !dataset
         .people
         .iter()

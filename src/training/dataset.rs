@@ -58,7 +58,10 @@ impl Dataset {
         let mut ids = HashSet::new();
         let mut usable = Vec::new();
         for path in paths {
-            let entry = Entry::open(path)?;
+            let Ok(entry) = Entry::open(path).inspect_err(|error| tracing::warn!("{error:#}"))
+            else {
+                continue;
+            };
             let reason = match entry.participant() {
                 _ if entry.header.source == Origin::Simulated && !allow_simulated => {
                     "it is simulated; --allow-simulated takes it"
@@ -142,6 +145,15 @@ impl Dataset {
         self.ensure_scorable()
     }
 
+    /// Two participants whose signals are the same, as when one file is imported under both ids.
+    pub(super) fn twins(&self) -> Option<(&str, &str)> {
+        self.people.iter().enumerate().find_map(|(index, person)| {
+            let is_twin = |other: &&Person| person.examples().eq(other.examples());
+            let twin = self.people[..index].iter().find(is_twin)?;
+            Some((&*twin.name, &*person.name)).filter(|_| person.examples().next().is_some())
+        })
+    }
+
     /// The names of the sessions.
     pub fn sessions(&self) -> impl Iterator<Item = &str> {
         let recordings = self.people.iter().flat_map(|person| &person.recordings);
@@ -198,17 +210,21 @@ impl Recording {
                 second.label = Some(label.state);
             }
         }
-        let mut loaded_baseline = false;
-        for (second, in_baseline) in seconds.iter_mut().zip(in_baseline) {
-            let target = second
-                .label
-                .map(FlowState::load)
-                .or(second.context.difficulty);
-            if in_baseline {
-                loaded_baseline = target > Some(Level::Low);
-            } else {
-                second.target = target;
+        for block in seconds.chunk_by_mut(|a, b| a.context.difficulty == b.context.difficulty) {
+            // Where a block has a self-report, what that leaves out was no time on the task.
+            let is_reported = block.iter().any(|second| second.label.is_some());
+            for second in block {
+                let stand_in = second.context.difficulty.filter(|_| !is_reported);
+                second.target = second.label.map(FlowState::load).or(stand_in);
             }
+        }
+        let mut loaded_baseline = false;
+        for (second, _) in seconds
+            .iter_mut()
+            .zip(in_baseline)
+            .filter(|&(_, is_in)| is_in)
+        {
+            loaded_baseline = second.target.take() > Some(Level::Low);
         }
 
         let id = &playback.header().id;

@@ -37,6 +37,11 @@ impl Report {
                 "{loaded} of the baselines were taken during a task, so they do not stand for rest."
             ));
         }
+        if let Some((one, other)) = dataset.twins() {
+            warnings.push(format!(
+                "{one} and {other} have the very same signals, so holding one out proves nothing."
+            ));
+        }
         for Assessment { model, .. } in models.iter().filter(|scores| !scores.held_out) {
             warnings.push(format!(
                 "The {model} model has already seen some of these participants, which flatters it."
@@ -57,6 +62,7 @@ impl Report {
             balanced_accuracy,
             chance,
             beats_chance,
+            standard_error,
             ..
         } = &self.models[0];
         let verdict = if *beats_chance {
@@ -64,17 +70,23 @@ impl Report {
         } else {
             "does not beat"
         };
-        let doubt = if !beats_chance && balanced_accuracy > chance {
-            ", but its 95% confidence interval reaches down to chance"
-        } else {
-            ""
+        let doubt = match standard_error {
+            None => " One person cannot show more.",
+            Some(_) if !beats_chance && balanced_accuracy > chance => {
+                " Its 95% confidence interval reaches down to chance."
+            }
+            Some(_) => "",
         };
         format!(
             "The {model} model {verdict} chance: balanced accuracy {balanced_accuracy:.2} against \
-             {chance:.2}, over {} participants{doubt}.",
-            self.participants
+             {chance:.2}, over {}.{doubt}",
+            counted(self.participants, "participant")
         )
     }
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 impl Display for Report {
@@ -83,8 +95,9 @@ impl Display for Report {
         let figure = |value: Option<f64>| value.map_or("-".to_owned(), |v| format!("{v:.3}"));
         writeln!(
             out,
-            "{} participants, {} sessions\n",
-            self.participants, self.sessions
+            "{}, {}\n",
+            counted(self.participants, "participant"),
+            counted(self.sessions, "session")
         )?;
         writeln!(
             out,

@@ -17,7 +17,7 @@ const PRECISION_PER_PERSON: f64 = 0.4;
 const MIN_PRECISION: f64 = 0.05;
 
 /// Boredom means no more engaged than at rest, so rest must score as low load, whatever the data.
-const MAX_REST_SCORE: f64 = -0.3;
+const MAX_REST_SCORE: f64 = -0.15;
 
 /// Rest lies at least this many of its widths below the band of medium load.
 const REST_CLEARANCE: f64 = 3.0;
@@ -92,7 +92,7 @@ fn examples<'a>(score: &Score, people: &[&'a Person]) -> Vec<Example<'a>> {
         for target in Level::ALL {
             let own = person
                 .examples()
-                .filter(|&(o, t)| t == target && score.value(o).is_some());
+                .filter(|&(o, t)| t == target && score.unbounded(o).is_some());
             let own: Vec<_> = own.step_by(STRIDE).collect();
             let weight = 1.0 / own.len() as f64;
             examples.extend(own.iter().map(|&(observation, _)| Example {
@@ -146,7 +146,13 @@ fn fit_score(
     let mut start = vec![at_rest(prior)];
     start.extend(prior.terms.values().map(|term| term.weight));
     let precision = (PRECISION_PER_PERSON * prior_weight).max(MIN_PRECISION);
-    let mut precisions = vec![precision];
+    // The starting model knows the score at rest, which says nothing about any other baseline.
+    let (intercept_precision, ceiling) = if zero_is_rest {
+        (precision, MAX_REST_SCORE)
+    } else {
+        (MIN_PRECISION, f64::INFINITY)
+    };
+    let mut precisions = vec![intercept_precision];
     let firmness = |feature| {
         if held.contains(feature) {
             f64::MAX
@@ -155,11 +161,6 @@ fn fit_score(
         }
     };
     precisions.extend(prior.terms.keys().map(firmness));
-    let ceiling = if zero_is_rest {
-        MAX_REST_SCORE
-    } else {
-        f64::INFINITY
-    };
     let fitted = regression::fit(&rows, &start, &precisions, ceiling);
 
     for (term, &weight) in score.terms.values_mut().zip(&fitted[1..]) {
@@ -198,7 +199,7 @@ fn fit_band(prior: &Score, score: &Score, examples: &[Example], prior_weight: f6
         .iter()
         .filter(|example| example.target == Level::Medium);
     let values: Vec<_> = in_flow
-        .filter_map(|e| Some((e.weight, score.value(e.observation)?)))
+        .filter_map(|e| Some((e.weight, score.unbounded(e.observation)?)))
         .collect();
     let centre = shrunk_mean((prior_weight, centre), values.iter().copied());
     let centre = centre.max(rest + REST_CLEARANCE * MIN_BAND_WIDTH);

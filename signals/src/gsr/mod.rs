@@ -23,6 +23,10 @@ const LEAST_CONTACT_US: f64 = 0.01;
 const COLLAPSE_SHARE: f64 = 0.2;
 /// If the level stays down for this long, the electrodes have been refitted somewhere drier.
 const COLLAPSE_S: f64 = 30.0;
+/// No patch of one person's skin is this much drier than another. It is leakage across the gel.
+const LEAK_SHARE: f64 = 0.03;
+/// Noise of this share of the level hides most responses, and halves the quality.
+const HALVING_NOISE_SHARE: f64 = 0.02;
 /// A step of this share of the level makes its second unusable. Smaller ones lower the quality.
 const SPOILING_STEP_SHARE: f64 = 0.1;
 /// How long a step takes to fade from the quality, as a time constant.
@@ -55,9 +59,9 @@ struct GsrSegment {
 
 enum Contact {
     On(Box<Worn>),
-    /// Until the level is `resume_us` again, or `patience` more samples have passed.
+    /// Until the level is near `worn_us` again, or `patience` more samples have passed.
     Off {
-        resume_us: f64,
+        worn_us: f64,
         patience: usize,
     },
 }
@@ -91,21 +95,23 @@ impl Segment for GsrSegment {
         let rate_hz = self.decimator.rate_hz;
         match &mut self.contact {
             Contact::On(worn) => {
-                let resume_us = COLLAPSE_SHARE * worn.fourier.level().unwrap_or(0.0);
-                if value >= resume_us.max(LEAST_CONTACT_US) {
+                let worn_us = worn.fourier.level().unwrap_or(0.0);
+                if value >= (COLLAPSE_SHARE * worn_us).max(LEAST_CONTACT_US) {
                     return worn.push(value, rate_hz);
                 }
                 self.contact = Contact::Off {
-                    resume_us,
+                    worn_us,
                     patience: samples_in(COLLAPSE_S, rate_hz),
                 };
             }
-            Contact::Off {
-                resume_us,
-                patience,
-            } => {
+            Contact::Off { worn_us, patience } => {
                 *patience = patience.saturating_sub(1);
-                if value >= LEAST_CONTACT_US && (value >= *resume_us || *patience == 0) {
+                let share = if *patience == 0 {
+                    LEAK_SHARE
+                } else {
+                    COLLAPSE_SHARE
+                };
+                if value >= (share * *worn_us).max(LEAST_CONTACT_US) {
                     self.contact = Contact::On(Worn::new(rate_hz));
                 }
             }
@@ -117,12 +123,13 @@ impl Segment for GsrSegment {
             return (None, Err(Trouble::OpenCircuit));
         };
         let features = worn.features();
-        let quality = if features.as_ref().is_none_or(|f| f.scr.is_none()) {
-            Err(Trouble::WarmingUp)
-        } else if worn.disturbance >= SPOILING_STEP_SHARE {
-            Err(Trouble::Movement)
-        } else {
-            Ok(1.0 - worn.disturbance / SPOILING_STEP_SHARE)
+        let quality = match features.as_ref().filter(|f| f.scr.is_some()) {
+            None => Err(Trouble::WarmingUp),
+            Some(_) if worn.disturbance >= SPOILING_STEP_SHARE => Err(Trouble::Movement),
+            Some(GsrFeatures { level, .. }) => {
+                let noise = worn.responses.noise() / (HALVING_NOISE_SHARE * level);
+                Ok((1.0 - worn.disturbance / SPOILING_STEP_SHARE) / (1.0 + noise * noise))
+            }
         };
         (features, quality)
     }

@@ -19,6 +19,8 @@ const COUNT_S: f64 = 60.0;
 const LEAST_AMPLITUDE_US: f64 = 0.01;
 /// A response also exceeds this many times the sample noise, which noise itself hardly does.
 const NOISE_RATIO: f64 = 4.0;
+/// White noise alone rises, on average, by this share of its median bend over the smoothing's length.
+const RISE_OF_NOISE: f64 = 0.342;
 /// Rise times are typically 1 to 3 s, and longer when responses overlap.
 const RISE_TIME_S: Range<f64> = 0.7..10.0;
 /// A rise whose slope drops below this share of its steepest, then doubles, is two responses.
@@ -148,8 +150,13 @@ impl Responses {
         let ages = recent.iter().rev().enumerate();
         let heights = ages.map(|(age, value)| latest - value - self.drift.max(0.0) * age as f64);
         let level = (latest + self.offset).max(0.0);
-        let height = heights.fold(0.0, f64::max).min(level);
+        let height = (heights.fold(0.0, f64::max) - self.noise).clamp(0.0, level);
         Some((level - height, height))
+    }
+
+    /// The usual size of a second difference, in µS.
+    pub fn noise(&self) -> f64 {
+        self.noise
     }
 
     pub fn count(&self) -> Option<f64> {
@@ -163,9 +170,10 @@ impl Responses {
     pub fn rise_us_per_s(&self) -> Option<f64> {
         let recent = self.changes.latest(samples_in(RISE_S, self.rate_hz));
         let rises = recent.iter().map(|&x| self.beyond_drift(x).max(0.0));
+        let of_noise = RISE_OF_NOISE * self.noise / self.unsmoothed.len() as f64;
         mean(rises)
             .filter(|_| self.is_ready())
-            .map(|rise| rise * self.rate_hz)
+            .map(|rise| (rise - of_noise).max(0.0) * self.rate_hz)
     }
 
     pub fn slope_us_per_s(&self) -> Option<f64> {

@@ -126,15 +126,23 @@ impl Intervals {
             recent_rmssd_ms,
             ..PpgFeatures::default()
         };
-        let countable = self.within(now, RATE_S).filter(|i| i.grade >= Grade::Rough);
-        let covered: f64 = countable.map(|i| i.seconds * i.likeness).sum();
-        let coverage = covered / age.clamp(1.0, RATE_S);
-        let quality = match heart_rate_bpm {
-            Some(_) if coverage >= LEAST_COVERAGE => Ok(coverage),
+        let quality = match heart_rate_bpm.map(|bpm| self.coverage(now, age, 60.0 / bpm)) {
+            Some(coverage) if coverage >= LEAST_COVERAGE => Ok(coverage),
             _ if age < WARM_UP_S => Err(Trouble::WarmingUp),
             _ => Err(Trouble::NoPulse),
         };
         (features, quality)
+    }
+
+    /// The share of the rate's window in countable intervals, weighted by their likeness. The
+    /// interval under way counts against it only once it is overdue.
+    fn coverage(&self, now: f64, age: f64, usual_s: f64) -> f64 {
+        let start = now - RATE_S;
+        let countable = self.within(now, RATE_S).filter(|i| i.grade >= Grade::Rough);
+        let covered = countable.map(|i| i.seconds.min(i.end - start) * i.likeness);
+        let under_way_s = self.last.map_or(0.0, |last| now - last.t);
+        let excused_s = under_way_s.min(usual_s * (1.0 + NORMAL_SHARE));
+        covered.sum::<f64>() / (age.min(RATE_S) - excused_s).max(1.0)
     }
 
     fn within(&self, now: f64, seconds: f64) -> impl Iterator<Item = &Interval> + Clone {

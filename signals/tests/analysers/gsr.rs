@@ -97,6 +97,23 @@ fn electrodes_refitted_on_drier_skin_are_accepted_in_the_end() {
 }
 
 #[test]
+fn a_leak_across_loose_electrodes_never_becomes_contact() {
+    let mut rig = Rig::new(GSR, 4.0);
+    rig.play(20, |_| 5.0);
+    let reading = rig.after(300, |t| 0.05 + 0.005 * noise(t)).gsr;
+    assert_eq!(reading.trouble, Some(Trouble::OpenCircuit));
+}
+
+#[test]
+fn noise_lowers_the_quality_and_is_no_rise() {
+    let readings = Rig::new(GSR, 5.0).play(200, |t| 5.0 + 0.06 * noise(t));
+    let settled = || readings[50..].iter().map(|reading| &reading.gsr);
+    let rises = settled().map(|gsr| gsr.features.as_ref().unwrap().rise_percent_per_s.unwrap());
+    assert_near(rises.sum::<f64>() / 150.0, 0.0, 0.1);
+    assert!(settled().all(|gsr| gsr.quality < 0.9));
+}
+
+#[test]
 fn a_constant_level_has_no_kurtosis() {
     let features = Rig::new(GSR, 5.0).after(40, |_| 3.3).gsr.features.unwrap();
     assert_eq!(features.tonic_kurtosis, None);

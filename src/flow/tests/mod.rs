@@ -32,7 +32,10 @@ fn person(load: f64) -> Readings {
             clean_delta: Some(grown(30.0, 1.5)),
             clean_theta: Some(grown(20.0, 3.0)),
             clean_alpha: Some(grown(40.0, 0.35)),
-            clean_low_gamma: Some(grown(2.0, 2.0)),
+            clean_low_beta: Some(5.0),
+            clean_mid_beta: Some(4.0),
+            clean_high_beta: Some(4.0),
+            clean_low_gamma: Some(grown(2.0, 3.0)),
             ..EegFeatures::default()
         }),
         gsr: clean(GsrFeatures {
@@ -43,7 +46,8 @@ fn person(load: f64) -> Readings {
         ppg: clean(PpgFeatures {
             heart_rate_bpm: Some(grown(66.0, 1.28)),
             sdnn_ms: Some(grown(60.0, 0.38)),
-            recent_sdnn_ms: Some(grown(50.0, 0.38)),
+            rmssd_ms: Some(grown(50.0, 0.4)),
+            recent_rmssd_ms: Some(grown(50.0, 0.4)),
             ..PpgFeatures::default()
         }),
     }
@@ -168,6 +172,43 @@ fn sensors_that_disagree_do_not_average_to_flow() {
                 < 0.2
         );
     }
+}
+
+#[test]
+fn a_racing_heart_alone_is_anxiety_however_fast() {
+    for bpm in [95.0, 130.0, 180.0] {
+        let mut ppg = person(REST).ppg;
+        ppg.features.as_mut().unwrap().heart_rate_bpm = Some(bpm);
+        let readings = Readings {
+            ppg,
+            ..Readings::default()
+        };
+        let estimate = run(&mut rested("default"), &readings, 20);
+        assert_eq!(estimate.state, Verdict::Anxiety, "{bpm}");
+    }
+}
+
+#[test]
+fn the_gain_of_the_eeg_moves_nothing() {
+    let mut louder = person(REST);
+    let eeg = louder.eeg.features.as_mut().unwrap();
+    for band in [
+        &mut eeg.clean_delta,
+        &mut eeg.clean_theta,
+        &mut eeg.clean_alpha,
+        &mut eeg.clean_low_beta,
+        &mut eeg.clean_mid_beta,
+        &mut eeg.clean_high_beta,
+        &mut eeg.clean_low_gamma,
+    ] {
+        *band = band.map(|power| 4.0 * power);
+    }
+    let [same, changed] = [person(REST), louder].map(|readings| {
+        run(&mut rested("default"), &readings, 30)
+            .posterior
+            .unwrap()
+    });
+    assert!((same.boredom - changed.boredom).abs() < 1e-9);
 }
 
 #[test]
@@ -296,19 +337,19 @@ fn the_filter_agrees_with_the_unrolled_network() {
 
 #[test]
 fn the_shipped_weights_have_the_signs_of_physiology() {
-    let signs = |text: &str| {
+    let weights = |text: &str| {
         let Evidence::Scores(scores) = Model::from_text("", text).unwrap().evidence().clone()
         else {
             panic!("not a dynamic model");
         };
         let terms = scores.entries().flat_map(|(_, score)| &score.terms);
         terms
-            .map(|(feature, term)| (feature.name(), term.weight > 0.0))
+            .map(|(feature, term)| (feature.name(), term.weight))
             .collect::<Vec<_>>()
     };
     let untrained = include_str!("../../../config/models/untrained.toml");
-    assert_eq!(
-        signs(Model::load("default").unwrap().text()),
-        signs(untrained)
-    );
+    let fitted = weights(Model::load("default").unwrap().text());
+    for ((name, fitted), (_, assumed)) in fitted.into_iter().zip(weights(untrained)) {
+        assert!(fitted * assumed >= 0.0, "{name}");
+    }
 }

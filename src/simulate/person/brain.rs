@@ -1,27 +1,30 @@
-//! Forehead EEG: five rhythms over background noise, with blinks.
+//! Forehead EEG: seven rhythms over background noise, with blinks.
 
 use std::f64::consts::TAU;
 
 use super::{Chance, Lag, Recurrence, Span, bell};
 
-/// Frequency in Hz and amplitude in µV of delta, theta, alpha, beta and gamma. With a rhythm in
-/// each band, rather than noise alone, a baseline of a few seconds is already typical.
-const RHYTHMS: [(f64, Span); 5] = [
-    (2.3, Span(7.0, 8.0)),
-    (5.8, Span(6.0, 18.0)),
-    (10.0, Span(12.0, 8.0)),
-    (17.5, Span(3.0, 30.0)),
-    (37.0, Span(3.0, 4.3)),
+/// Frequency in Hz and amplitude in µV of a rhythm in each band. With those, rather than noise
+/// alone, a baseline of a few seconds is already typical. All grow, as the paper assumes, and
+/// alpha's share shrinks.
+const RHYTHMS: [(f64, Span); 7] = [
+    (2.3, Span(7.0, 20.0)),
+    (5.8, Span(6.0, 19.0)),
+    (10.0, Span(12.0, 14.0)),
+    (14.0, Span(4.0, 9.0)),
+    (17.5, Span(4.0, 8.0)),
+    (25.0, Span(4.0, 8.0)),
+    (37.0, Span(3.0, 9.5)),
 ];
 /// Radians that a rhythm's phase wanders per sample, which widens its line to about half a hertz.
 const PHASE_WANDER: f64 = 0.06;
-const BACKGROUND_UV: Span = Span(3.0, 3.5);
+const BACKGROUND_UV: Span = Span(1.5, 3.0);
 /// Above about 6 Hz the background falls off, as real EEG does.
 const BACKGROUND_MEMORY: f64 = 0.93;
 const BLINKS_PER_MINUTE: Span = Span(9.0, 6.0);
 const BLINK_UV: f64 = 140.0;
 const BLINK_S: f64 = 0.7;
-const LAG_S: f64 = 1.0;
+const LAG_S: f64 = 0.4;
 
 /// The source of EEG.
 pub struct Brain {

@@ -7,7 +7,7 @@ use super::{Chance, Lag, Recurrence, Span};
 const LEVEL_MICROSIEMENS: Span = Span(5.0, 8.5);
 const RESPONSES_PER_MINUTE: Span = Span(6.0, 24.0);
 /// A response peaks at about half of its drive.
-const DRIVE_MICROSIEMENS: Span = Span(0.05, 0.6);
+const DRIVE_MICROSIEMENS: Span = Span(0.03, 0.6);
 /// The time constants of a Bateman function, the usual model of a response.
 const RISE_S: f64 = 0.75;
 const RECOVERY_S: f64 = 3.0;

@@ -60,6 +60,7 @@ struct Readings {
     last_wording: Vec<u8>,
     /// Less is an open circuit.
     least_microsiemens: f64,
+    is_open: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -107,6 +108,7 @@ impl Readings {
                 }
                 _ => OPEN_MICROSIEMENS,
             },
+            is_open: false,
         }
     }
 
@@ -136,11 +138,7 @@ impl Readings {
             LineState::First => None,
         };
         match reading {
-            Some(Ok(reading)) => conductance(
-                self.unit.microsiemens(reading),
-                self.least_microsiemens,
-                out,
-            ),
+            Some(Ok(reading)) => self.report(self.unit.microsiemens(reading), out),
             Some(Err(why)) => {
                 out.skipped_bytes += self.line.len() as u64;
                 out.bad_frame();
@@ -150,6 +148,24 @@ impl Readings {
         }
         self.line.clear();
         self.state = LineState::Whole;
+    }
+
+    fn report(&mut self, microsiemens: f64, out: &mut Decoded) {
+        // A Grove reading at or past its open-circuit value gives zero or less.
+        let is_reading = microsiemens > 0.0 && microsiemens.is_finite();
+        // A leak that hovers at the limit must not pass for someone coming and going.
+        let margin = f64::from(self.is_open) * OPEN_MICROSIEMENS;
+        self.is_open = !is_reading || microsiemens < self.least_microsiemens + margin;
+        out.push(Event::Contact(match microsiemens {
+            _ if self.is_open => Contact::Off,
+            SHORTED_MICROSIEMENS.. => Contact::Poor,
+            _ => Contact::Good,
+        }));
+        out.push(if is_reading {
+            Event::Sample(microsiemens)
+        } else {
+            Event::Blank
+        });
     }
 }
 
@@ -194,21 +210,6 @@ impl Unit {
             } => 1e6 * (open_circuit - reading) / ((full_scale + 2.0 * reading) * GROVE_OHMS),
         }
     }
-}
-
-fn conductance(microsiemens: f64, least: f64, out: &mut Decoded) {
-    // A Grove reading at or past its open-circuit value gives zero or less.
-    let is_reading = microsiemens > 0.0 && microsiemens.is_finite();
-    out.push(Event::Contact(match microsiemens {
-        _ if !is_reading || microsiemens < least => Contact::Off,
-        SHORTED_MICROSIEMENS.. => Contact::Poor,
-        _ => Contact::Good,
-    }));
-    out.push(if is_reading {
-        Event::Sample(microsiemens)
-    } else {
-        Event::Blank
-    });
 }
 
 /// Tries the usual baud rates while junk arrives. It never writes.

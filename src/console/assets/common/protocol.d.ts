@@ -21,7 +21,7 @@ export interface State {
   state: FlowState | "unknown";
   expected: Posterior | null;
   context: { difficulty: Level | null; skill: Level | null };
-  baseline: { progress: Partial<Record<Sensor, number>> };
+  baseline: { source: "automatic" | "command"; progress: Partial<Record<Sensor, number>> };
   influence: Partial<Record<Sensor, number | null>> | null;
   advice: "raise" | "keep" | "lower" | null;
   contradiction: { suspect: Sensor | null } | null;

@@ -59,6 +59,8 @@ export function plan(settings, who) {
     settings,
     phase: /** @type {Phase} */ ("welcome"),
     phaseSince: 0,
+    /** The study has moved to a session without a baseline, so one comes before the next puzzle. */
+    needsBaseline: false,
     block: 0,
     level: BLOCKS[who.order][0],
     levelSince: 0,
@@ -151,6 +153,7 @@ export class Course {
     if (phase === "puzzle") return this.#endPuzzle(now);
     if (!state) return;
     if (phase === "result") this.#afterPuzzle(now, state);
+    else if (phase === "rest" && this.progress.needsBaseline) this.#startBaseline(now);
     else if (phase === "rest" || (state.t > phaseSince && hasBaseline(state))) {
       this.#enter("ready", now);
     }
@@ -177,14 +180,19 @@ export class Course {
   /**
    * Carries on in another session of the same participant, as after a restart of the daemon.
    * @param {string} session
+   * @param {State} state
    * @param {number} now
    */
-  continueIn(session, now) {
-    const { phase, level } = this.progress;
-    this.progress.session = session;
+  continueIn(session, state, now) {
+    const { phase, level, finished } = this.progress;
+    // One that began by itself in the middle of a study may have been taken at work.
+    const needsBaseline = !hasBaseline(state) || state.baseline.source !== "command";
+    Object.assign(this.progress, { session, needsBaseline });
     this.#mark("study_resumed", now);
-    if (phase === "baseline") this.#startBaseline(now);
-    else if (phase === "puzzle" || phase === "result") this.#setLevel(level, now);
+    const inBlock = phase === "puzzle" || phase === "result";
+    const beforePuzzle = phase === "ready" || (inBlock && finished < this.puzzleCount);
+    if (phase === "baseline" || (needsBaseline && beforePuzzle)) this.#startBaseline(now);
+    else if (inBlock) this.#setLevel(level, now);
     else this.#send({ cmd: "set_context", difficulty: null });
   }
 
@@ -192,6 +200,7 @@ export class Course {
   #startBaseline(now) {
     this.#send({ cmd: "set_context", difficulty: null });
     this.#send({ cmd: "baseline" });
+    this.progress.needsBaseline = false;
     this.#enter("baseline", now);
   }
 
@@ -220,8 +229,8 @@ export class Course {
     const [puzzle] = decks[level].splice(Math.floor(Math.random() * decks[level].length), 1);
     Object.assign(this.progress, { puzzle, board: puzzle.start, moves: 0 });
     this.#mark("puzzle_start", now, { ...puzzle, minimum_moves: LEVELS[level].moves });
-    this.#enter("puzzle", now);
     this.#attend(now);
+    this.#enter("puzzle", now);
   }
 
   /** @param {number} now */

@@ -105,7 +105,7 @@ byId("answers").addEventListener("change", ({ target }) => {
   save();
 });
 byId("resume").addEventListener("click", () => {
-  if (state?.session) course?.continueIn(state.session, link.now());
+  if (state?.session) course?.continueIn(state.session, state, link.now());
 });
 byId("forget").addEventListener("click", forget);
 

@@ -23,9 +23,11 @@ export function showStations(stations) {
 export function showSetup({ station, participant }) {
   const recording = participant ? `is recording ${participant}` : "has no named session";
   show(byId("setup-station"), `${station} ${recording}.`);
-  showScreen("setup", () => {
-    byId("participant", HTMLInputElement).value = participant ?? "";
-  });
+  const field = byId("participant", HTMLInputElement);
+  const fill = () => (field.value = field.defaultValue = participant ?? "");
+  // The screen may have been left open since the last person.
+  if (field.defaultValue !== (participant ?? "")) fill();
+  showScreen("setup", fill);
 }
 
 /**
