@@ -9,7 +9,7 @@ from load_sets import FITTED_SETS, build_all, plans, rest_first, run
 MODELS = Path(__file__).parents[1] / "config" / "models"
 # A wrist sensor on a moving arm garbles heart rate variability, so these sets cannot measure its
 # weight. It stays as physiology suggests, for the finger sensors that labs use.
-RECIPE = ["--model", f"{MODELS}/untrained.toml", "--hold", "rmssd_ms", "--hold", "recent_rmssd_ms"]
+RECIPE = ["--model", f"{MODELS}/untrained.toml", "--hold", "recent_rmssd_ms"]
 CREDIT = """\
 # Written by checks/fit_default.py from untrained.toml. docs/model.md explains the fields.
 # Fitted to eegmat (Zyma et al. 2019, ODC-By), hongn (Hongn et al. 2025, ODC-By) and CogWear

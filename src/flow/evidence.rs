@@ -19,14 +19,14 @@ const CUT_SOFTNESS: f64 = 0.125;
 /// and high would add up to flow.
 const MEDIUM_HANDICAP: f64 = 0.3;
 
-/// A little above the share of the most trusted sensor in the shipped model.
-const EQUAL_SHARE_PER_S: f64 = 0.3;
+/// Enough for the faintest sign of rest that a fit allows to count as an objection to high load.
+const EQUAL_SHARE_PER_S: f64 = 0.45;
 
 /// A sensor that a model all but ignores is amplified no further than one with this share.
 const FAINTEST_SHARE_PER_S: f64 = 0.02;
 
-/// One sensor is never surer than 20 to 1, since it may be showing something other than load.
-const MAX_LOG_ODDS: f64 = 3.0;
+/// One sensor is never surer than 10 to 1, since it may be showing something other than load.
+const MAX_LOG_ODDS: f64 = 2.3;
 
 /// No number in a model file may be larger, which keeps every sum and exponential finite.
 const LARGEST: f64 = 20.0;

@@ -5,13 +5,13 @@ use cogflow_signals::{EegFeatures, PpgFeatures, Readings};
 use serde::{Deserialize, Serialize};
 
 /// Band powers scatter by a factor of two between seconds, so they are averaged.
-const BAND_MEMORY_S: f64 = 4.0;
+const BAND_MEMORY_S: f64 = 2.5;
 
 /// Skin responses come seconds apart even under load, and the average must span a few.
-const RISE_MEMORY_S: f64 = 8.0;
+const RISE_MEMORY_S: f64 = 5.0;
 
 /// Fifteen seconds hold only a few breaths, which are what RMSSD mostly measures.
-const RMSSD_MEMORY_S: f64 = 6.0;
+const RMSSD_MEMORY_S: f64 = 2.0;
 
 /// The paper averages activity over a whole task; a live estimate can only look a short way back.
 const ACTIVITY_MEMORY_S: f64 = 10.0;
@@ -22,6 +22,8 @@ const NO_MEMORY_S: f64 = 1.0;
 /// Added before a logarithm, so that a calm stretch near zero is not a huge change.
 const BLINK_FLOOR_PER_MIN: f64 = 10.0;
 const RISE_FLOOR_PERCENT_PER_S: f64 = 0.1;
+/// A band that a filter has emptied holds rounding errors, which must not move the others.
+const BAND_FLOOR_SHARE: f64 = 1e-5;
 
 /// Errors in the timing of beats add straight to RMSSD, so a restless hand would pass for a calm
 /// heart. A finger at rest gives a quality above this, and a wrist seldom does.
@@ -60,7 +62,7 @@ macro_rules! band {
             memory_s: BAND_MEMORY_S,
             read: |readings| {
                 let eeg = readings.eeg.features.as_ref()?;
-                Some(eeg.$feature? / geometric_mean_of_bands(eeg)?)
+                against_all_bands(eeg.$feature?, eeg)
             },
         }
     };
@@ -100,7 +102,8 @@ const DEFINITIONS: &[Definition] = &[
     },
 ];
 
-fn geometric_mean_of_bands(eeg: &EegFeatures) -> Option<f64> {
+/// `power` over the geometric mean of the bands.
+fn against_all_bands(power: f64, eeg: &EegFeatures) -> Option<f64> {
     let bands = [
         eeg.clean_delta?,
         eeg.clean_theta?,
@@ -110,7 +113,9 @@ fn geometric_mean_of_bands(eeg: &EegFeatures) -> Option<f64> {
         eeg.clean_high_beta?,
         eeg.clean_low_gamma?,
     ];
-    Some(bands.iter().product::<f64>().powf(1.0 / bands.len() as f64))
+    let floor = BAND_FLOOR_SHARE * bands.iter().sum::<f64>();
+    let product: f64 = bands.iter().map(|band| band + floor).product();
+    Some((power + floor) / product.powf(1.0 / bands.len() as f64))
 }
 
 fn flawless_pulse(readings: &Readings) -> Option<&PpgFeatures> {

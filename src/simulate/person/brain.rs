@@ -5,15 +5,15 @@ use std::f64::consts::TAU;
 use super::{Chance, Lag, Recurrence, Span, bell};
 
 /// Frequency in Hz and amplitude in µV of a rhythm in each band. With those, rather than noise
-/// alone, a baseline of a few seconds is already typical. All grow, as the paper assumes, and
-/// alpha's share shrinks.
+/// alone, a baseline of a few seconds is already typical. Their sum grows, as the paper assumes,
+/// and alpha's share shrinks.
 const RHYTHMS: [(f64, Span); 7] = [
-    (2.3, Span(7.0, 20.0)),
-    (5.8, Span(6.0, 19.0)),
-    (10.0, Span(12.0, 14.0)),
+    (2.3, Span(7.0, 24.0)),
+    (5.8, Span(6.0, 22.0)),
+    (10.0, Span(12.0, 12.0)),
     (14.0, Span(4.0, 9.0)),
-    (17.5, Span(4.0, 8.0)),
-    (25.0, Span(4.0, 8.0)),
+    (17.5, Span(4.0, 6.0)),
+    (25.0, Span(4.0, 6.0)),
     (37.0, Span(3.0, 9.5)),
 ];
 /// Radians that a rhythm's phase wanders per sample, which widens its line to about half a hertz.
@@ -67,7 +67,7 @@ impl Brain {
             if *phase > TAU {
                 *phase -= TAU;
             }
-            microvolts += amplitude.at(load) * phase.sin();
+            microvolts += amplitude.geometric_at(load) * phase.sin();
         }
         self.gain * (microvolts + self.blink(load))
     }

@@ -4,9 +4,9 @@ use std::f64::consts::TAU;
 
 use super::{Chance, Lag, Span, bell};
 
-const RATE_BPM: Span = Span(66.0, 86.0);
+const RATE_BPM: Span = Span(66.0, 83.0);
 /// The share by which beat intervals swing.
-const VARIABILITY: Span = Span(0.05, 0.014);
+const VARIABILITY: Span = Span(0.05, 0.02);
 const BREATHING_HZ: f64 = 0.25;
 const MAYER_WAVE_HZ: f64 = 0.1;
 const LAG_S: f64 = 2.5;

@@ -23,6 +23,11 @@ impl Span {
     fn at(self, load: f64) -> f64 {
         self.0 + (self.1 - self.0) * load
     }
+
+    /// The same ends, with equal steps of load giving equal factors.
+    fn geometric_at(self, load: f64) -> f64 {
+        self.0 * (self.1 / self.0).powf(load)
+    }
 }
 
 /// Mental load from 0 to 1 as one organ follows it, with a first-order lag.

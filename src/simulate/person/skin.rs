@@ -7,7 +7,7 @@ use super::{Chance, Lag, Recurrence, Span};
 const LEVEL_MICROSIEMENS: Span = Span(5.0, 8.5);
 const RESPONSES_PER_MINUTE: Span = Span(6.0, 24.0);
 /// A response peaks at about half of its drive.
-const DRIVE_MICROSIEMENS: Span = Span(0.03, 0.6);
+const DRIVE_MICROSIEMENS: Span = Span(0.04, 1.2);
 /// The time constants of a Bateman function, the usual model of a response.
 const RISE_S: f64 = 0.75;
 const RECOVERY_S: f64 = 3.0;
@@ -52,7 +52,7 @@ impl Skin {
     pub fn sample(&mut self, load: f64) -> f64 {
         let per_minute = RESPONSES_PER_MINUTE.at(load);
         if (self.responses).is_due(per_minute, Self::RATE_HZ, &mut self.chance) {
-            let drive = DRIVE_MICROSIEMENS.at(load) * self.chance.near_one(0.3);
+            let drive = DRIVE_MICROSIEMENS.geometric_at(load) * self.chance.near_one(0.3);
             self.rising += drive;
             self.recovering += drive;
         }
