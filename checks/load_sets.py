@@ -106,10 +106,10 @@ def two_rests(data: Path) -> Iterator[Plan]:
             yield plan.with_parts(*(replace(p, load=loads.get(p.condition)) for p in plan.parts))
 
 
-def shuffled(plan: Plan) -> Plan:
+def shuffled(plan: Plan, seed: int) -> Plan:
     """Swaps low and high load, or not, by a seeded toss for each visit."""
     plan = as_published(plan)
-    if Random(f"{plan.subject} {plan.visit}").random() < 0.5:
+    if Random(f"{seed} {plan.subject} {plan.visit}").random() < 0.5:
         return plan
     opposite = {"low": "high", "high": "low", None: None}
     return plan.with_parts(*(replace(part, load=opposite[part.load]) for part in plan.parts))

@@ -2,8 +2,9 @@
 
 import json
 import sys
+from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any
 
 import load_sets as sets
@@ -16,6 +17,8 @@ from sklearn.preprocessing import StandardScaler
 
 LEAVE_ONE_OUT = ["--folds", "1000"]
 WINDOW_S = 10
+# One shuffle of 30 people can leave most of them as they were.
+SHUFFLES = 10
 # The share of its belief that the default model lets go each second.
 FADE_PER_S = 0.09
 # The features of the comparison: all are positive, and taken as logarithms. The floors are added.
@@ -87,7 +90,7 @@ def summary(scores: dict[str, Any]) -> str:
 def main(cogflow: Path, data: Path, scratch: Path) -> None:
     def build(name: str, arrange: sets.Arrangement) -> Path:
         sessions = map(arrange, sets.plans(data, name))
-        return sets.build_all(cogflow, data, sessions, scratch / f"{name}-{arrange.__name__}")
+        return sets.build_all(cogflow, data, sessions, Path(mkdtemp(dir=scratch), name))
 
     def held_out(folder: Path) -> dict[str, dict[str, Any]]:
         return sets.scores(cogflow, "train", folder, *RECIPE, *LEAVE_ONE_OUT)
@@ -102,8 +105,11 @@ def main(cogflow: Path, data: Path, scratch: Path) -> None:
         print(f"  paper: {summary(models['paper'])}")
         rival = logistic_regression(cogflow, folder, sets.BASELINE_S[name])
         print(f"  logistic regression: accuracy {rival:.3f}")
-        for arrange in (sets.reversed_order, sets.back_to_back, sets.shuffled):
+        for arrange in (sets.reversed_order, sets.back_to_back):
             print(f"  {arrange.__name__}: {summary(held_out(build(name, arrange))['fitted'])}")
+        shuffles = [build(name, partial(sets.shuffled, seed=seed)) for seed in range(SHUFFLES)]
+        by_chance = [held_out(folder)["fitted"]["balanced_accuracy"] for folder in shuffles]
+        print(f"  shuffled: accuracy {np.mean(by_chance):.3f}, deviation {np.std(by_chance):.3f}")
         folder = build(name, sets.automatic)
         print(f"  shipped model, automatic baseline: {shipped(folder)}")
         print(verdict_shares(cogflow, folder), flush=True)
