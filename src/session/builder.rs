@@ -1,6 +1,5 @@
 //! Makes a session without a clock, from imported samples or simulated wire bytes.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -9,10 +8,11 @@ use anyhow::{Context, ensure};
 use cogflow_drivers::{Input, Sensor, Stream};
 use tempfile::NamedTempFile;
 
-use super::{Block, Encoder, Header, Record};
+use super::scribe::{Item, Scribe};
+use super::{Block, Header, Record};
 use crate::flow::Model;
 use crate::private;
-use crate::protocol::{Event, Message, Recording, SessionSummary};
+use crate::protocol::{Event, Recording, SessionSummary};
 use crate::station::{Pipeline, Tick, Timeline};
 
 const TICKS_PER_CHUNK: u64 = 30;
@@ -24,8 +24,8 @@ const MAX_EMPTY_TICKS: f64 = 600.0;
 pub struct Builder {
     path: PathBuf,
     draft: NamedTempFile,
-    encoder: Encoder,
-    records: Vec<Record>,
+    scribe: Scribe,
+    items: Vec<Item>,
     pipeline: Pipeline,
     timeline: Timeline,
     /// Samples that lie beyond the next tick.
@@ -45,16 +45,13 @@ impl Builder {
             "{} exists already; choose another name",
             path.display()
         );
-        let mut draft = private::draft_of(path).with_context(|| cannot_write(path))?;
-        let (encoder, opening) = Encoder::new(header);
-        draft
-            .write_all(&opening)
-            .with_context(|| cannot_write(path))?;
+        let draft = private::draft_of(path).with_context(|| cannot_write(path))?;
+        let file = (draft.as_file().try_clone()).with_context(|| cannot_write(path))?;
         Ok(Self {
             path: path.to_owned(),
             draft,
-            encoder,
-            records: Vec::new(),
+            scribe: Scribe::start(file, header),
+            items: Vec::new(),
             pipeline: header.pipeline(model),
             timeline: header.timeline,
             waiting: Default::default(),
@@ -86,7 +83,7 @@ impl Builder {
         self.streams[sensor.index()].handle(&input, &mut outputs);
         self.pipeline.handle_outputs(sensor, outputs);
         let number = self.next_number(sensor);
-        self.records.push(Record::Input {
+        self.push(Record::Input {
             sensor,
             number,
             input,
@@ -120,9 +117,8 @@ impl Builder {
     pub fn finish(mut self) -> anyhow::Result<SessionSummary> {
         self.end_samples()?;
         self.write_chunk()?;
-        let written = (self.draft.write_all(&self.encoder.finish()))
-            .and_then(|()| self.draft.as_file().sync_all())
-            .and_then(|()| Ok(self.draft.persist_noclobber(&self.path)?));
+        let written =
+            (self.scribe.finish()).and_then(|()| Ok(self.draft.persist_noclobber(&self.path)?));
         written.with_context(|| cannot_write(&self.path))?;
         Ok(self.pipeline.summary())
     }
@@ -153,9 +149,8 @@ impl Builder {
             warning: None,
         };
         let second = self.pipeline.tick(&tick);
-        self.records.push(Record::Tick(Box::new(tick)));
-        self.records
-            .push(Record::State(Message::State(second.state).to_line().into()));
+        self.push(Record::Tick(Box::new(tick)));
+        self.items.push(Item::State(second.state));
         if let Some(baseline) = second.new_baseline {
             self.log(elapsed_s, Event::BaselineTaken { baseline });
         }
@@ -174,7 +169,7 @@ impl Builder {
                 let number = self.next_number(sensor);
                 self.pipeline
                     .handle_outputs(sensor, block.outputs(&self.timeline));
-                self.records.push(Record::Block {
+                self.push(Record::Block {
                     sensor,
                     number,
                     block: Box::new(block),
@@ -195,14 +190,17 @@ impl Builder {
             .pipeline
             .subject()
             .message(self.timeline.origin_unix_s() + elapsed_s, event);
-        self.records.push(Record::Event(Box::new(message)));
+        self.push(Record::Event(Box::new(message)));
+    }
+
+    fn push(&mut self, record: Record) {
+        self.items.push(Item::Record(record));
     }
 
     fn write_chunk(&mut self) -> anyhow::Result<()> {
-        let chunk = self.encoder.chunk(&self.records);
-        self.records.clear();
-        self.draft
-            .write_all(&chunk)
+        let items = std::mem::take(&mut self.items);
+        self.scribe
+            .write(items)
             .with_context(|| cannot_write(&self.path))
     }
 }

@@ -1,13 +1,14 @@
 //! Plays a session back through the same decoders and pipeline as a live run.
 
 use std::collections::VecDeque;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Context;
 use cogflow_drivers::{Input, InputEvent, Moment, Output, Sensor, Stream};
 
-use super::reader::Reader;
+use super::read_ahead::ReadAhead;
+use super::reader::{Found, Reader, read_header};
 use super::record::Link;
 use super::{Header, Notes, Record};
 use crate::flow::Model;
@@ -16,7 +17,10 @@ use crate::station::{Feed, Pipeline, Second, Tick};
 
 /// Reads a session step by step, in constant memory. Damage is skipped and logged.
 pub struct Playback {
-    reader: Reader,
+    path: PathBuf,
+    header: Header,
+    records: ReadAhead,
+    losses: Vec<String>,
     notes: Notes,
     pipeline: Option<Pipeline>,
     lanes: [Lane; 3],
@@ -77,12 +81,15 @@ impl Playback {
 
     /// Opens a session without computing anything: there will be no [`Step::Tick`].
     pub fn as_recorded(path: &Path) -> anyhow::Result<Self> {
-        let reader = Reader::open(path)?;
-        let lanes = Sensor::ALL.map(|sensor| Lane::new(reader.header.stream(sensor)));
+        let header = read_header(path)?;
+        let lanes = Sensor::ALL.map(|sensor| Lane::new(header.stream(sensor)));
         let mut notes = Notes::load(path)?;
         notes.labels.reverse();
         Ok(Self {
-            reader,
+            path: path.to_owned(),
+            records: ReadAhead::start(Reader::open(path, header.timeline)?),
+            header,
+            losses: Vec::new(),
             notes,
             pipeline: None,
             lanes,
@@ -92,7 +99,7 @@ impl Playback {
 
     /// The session's header.
     pub fn header(&self) -> &Header {
-        &self.reader.header
+        &self.header
     }
 
     /// Who was recorded, whether named at the start or later.
@@ -102,12 +109,12 @@ impl Playback {
 
     /// How many bytes of the file have been read.
     pub fn position(&self) -> u64 {
-        self.reader.position()
+        self.records.position
     }
 
     /// What could not be read so far, a sentence each.
     pub fn losses(&self) -> &[String] {
-        &self.reader.losses
+        &self.losses
     }
 
     /// The quality of what has been computed so far.
@@ -135,7 +142,7 @@ impl Playback {
         self.pass_outputs_on();
         let timeline = self.header().timeline;
         let (sensor, at) = loop {
-            match self.reader.next()? {
+            match self.next_record()? {
                 Some(Record::Input {
                     sensor,
                     number,
@@ -144,7 +151,7 @@ impl Playback {
                     self.begin_input(sensor, number, input.at);
                     let lane = &mut self.lanes[sensor.index()];
                     if std::mem::take(&mut lane.needs_restart) {
-                        lane.restart(self.reader.header.stream(sensor), input.at);
+                        lane.restart(self.header.stream(sensor), input.at);
                     }
                     lane.link.follow(&input.event);
                     lane.stream.handle(&input, &mut lane.waiting);
@@ -196,6 +203,21 @@ impl Playback {
         }))
     }
 
+    fn next_record(&mut self) -> anyhow::Result<Option<Record>> {
+        while let Some(found) = self.records.next().transpose()? {
+            match found {
+                Found::Record(record) => return Ok(Some(record)),
+                Found::Loss(loss) => self.report_loss(loss),
+            }
+        }
+        Ok(None)
+    }
+
+    fn report_loss(&mut self, loss: String) {
+        tracing::warn!("{}: {loss}", self.path.display());
+        self.losses.push(loss);
+    }
+
     /// Says whether inputs are missing before this one.
     fn begin_input(&mut self, sensor: Sensor, number: u32, at: Moment) -> bool {
         self.last_input = Some(sensor);
@@ -207,7 +229,7 @@ impl Playback {
         if missing > 0 {
             lane.needs_restart = true;
             let elapsed_s = self.header().timeline.elapsed_s(at);
-            self.reader.report_loss(format!(
+            self.report_loss(format!(
                 "{missing} {sensor} reads are missing before {elapsed_s:.1} s"
             ));
         }

@@ -7,104 +7,113 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail, ensure};
 use mcap::records::MessageHeader;
 
-use super::chunks::Chunks;
+use super::chunks::{Chunk, Chunks};
 use super::topic::Topic;
 use super::{Header, Record};
+use crate::station::Timeline;
 
 /// Far enough to reach a later copy of the header, yet another program's file is refused quickly.
 const HEADER_SEARCH_CHUNKS: usize = 300;
 
+pub(super) enum Found {
+    Record(Record),
+    /// A sentence on a stretch of the file that was unreadable.
+    Loss(String),
+}
+
 pub(super) struct Reader {
-    pub header: Header,
-    /// One sentence for each stretch of the file that was unreadable.
-    pub losses: Vec<String>,
     path: PathBuf,
+    timeline: Timeline,
     chunks: Chunks,
-    messages: std::vec::IntoIter<(MessageHeader, Vec<u8>)>,
     last_log_time: u64,
     has_ended: bool,
 }
 
 impl Reader {
-    pub fn open(path: &Path) -> anyhow::Result<Self> {
-        let header = read_header(path)?;
+    pub fn open(path: &Path, timeline: Timeline) -> anyhow::Result<Self> {
         Ok(Self {
-            last_log_time: header.timeline.origin_unix_ns,
-            header,
-            losses: Vec::new(),
             path: path.to_owned(),
+            timeline,
             chunks: Chunks::new(File::open(path)?)?,
-            messages: Vec::new().into_iter(),
+            last_log_time: timeline.origin_unix_ns,
             has_ended: false,
         })
     }
 
-    pub fn next(&mut self) -> anyhow::Result<Option<Record>> {
-        while !self.has_ended {
-            let Some((message, data)) = self.messages.next() else {
-                self.load_chunk()
-                    .with_context(|| format!("cannot read {}", self.path.display()))?;
-                continue;
-            };
-            self.last_log_time = message.log_time;
-            let Some(topic) = Topic::from_id(message.channel_id) else {
-                continue;
-            };
-            let at = self.header.timeline.moment(message.log_time);
-            let record = Record::decode(topic, message.sequence, at, data).with_context(|| {
-                format!(
-                    "{} has a bad record on {}",
-                    self.path.display(),
-                    topic.name()
-                )
-            })?;
-            if record.is_some() {
-                return Ok(record);
+    /// What the next chunks hold, up to the one that makes `bytes` unpacked. Empty at the end.
+    pub fn read(&mut self, bytes: usize) -> Vec<anyhow::Result<Found>> {
+        let (mut found, mut unpacked) = (Vec::new(), 0);
+        while !self.has_ended && (unpacked < bytes || found.is_empty()) {
+            match self.chunks.next() {
+                Ok(Some(chunk)) => {
+                    found.extend(self.loss_before(&chunk).map(Found::Loss).map(Ok));
+                    for (message, data) in chunk.messages {
+                        unpacked += size_of::<Found>() + data.len();
+                        found.extend(self.decode(&message, data).transpose());
+                    }
+                }
+                Ok(None) => {
+                    self.has_ended = true;
+                    found.extend(self.loss_at_end().map(Found::Loss).map(Ok));
+                }
+                Err(error) => {
+                    self.has_ended = true;
+                    found.push(Err(error).context(format!("cannot read {}", self.path.display())));
+                }
             }
         }
-        Ok(None)
+        found
     }
 
     pub fn position(&self) -> u64 {
         self.chunks.position()
     }
 
-    pub fn report_loss(&mut self, loss: String) {
-        tracing::warn!("{}: {loss}", self.path.display());
-        self.losses.push(loss);
+    fn decode(&mut self, message: &MessageHeader, data: Vec<u8>) -> anyhow::Result<Option<Found>> {
+        self.last_log_time = message.log_time;
+        let Some(topic) = Topic::from_id(message.channel_id) else {
+            return Ok(None);
+        };
+        let at = self.timeline.moment(message.log_time);
+        let record = Record::decode(topic, message.sequence, at, data).with_context(|| {
+            format!(
+                "{} has a bad record on {}",
+                self.path.display(),
+                topic.name()
+            )
+        })?;
+        Ok(record.map(Found::Record))
     }
 
-    fn load_chunk(&mut self) -> std::io::Result<()> {
-        let timeline = self.header.timeline;
-        let elapsed_s = |log_time| timeline.elapsed_s(timeline.moment(log_time));
-        let until_s = elapsed_s(self.last_log_time);
-        let Some(chunk) = self.chunks.next()? else {
-            self.has_ended = true;
-            if super::is_being_recorded(&self.path) {
-                self.report_loss(format!(
-                    "it is still being recorded, and has {until_s:.1} s so far"
-                ));
-            } else if !self.chunks.is_finished {
-                self.report_loss(format!(
-                    "the file is unfinished or damaged: it ends at {until_s:.1} s, with {} unreadable bytes after that",
-                    self.chunks.remaining()
-                ));
-            }
-            return Ok(());
-        };
-        if chunk.skipped > 0 {
-            let next_log_time = chunk
-                .messages
-                .first()
-                .map_or(0, |(message, _)| message.log_time);
-            self.report_loss(format!(
+    fn loss_before(&self, chunk: &Chunk) -> Option<String> {
+        (chunk.skipped > 0).then(|| {
+            let until_s = self.elapsed_s(self.last_log_time);
+            let next_log_time = (chunk.messages.first()).map_or(0, |(message, _)| message.log_time);
+            format!(
                 "skipped {} damaged bytes: lost what was recorded from {until_s:.1} s to {:.1} s",
                 chunk.skipped,
-                elapsed_s(next_log_time).max(until_s)
+                self.elapsed_s(next_log_time).max(until_s)
+            )
+        })
+    }
+
+    fn loss_at_end(&self) -> Option<String> {
+        let until_s = self.elapsed_s(self.last_log_time);
+        if super::is_being_recorded(&self.path) {
+            return Some(format!(
+                "it is still being recorded, and has {until_s:.1} s so far"
             ));
         }
-        self.messages = chunk.messages.into_iter();
-        Ok(())
+        (!self.chunks.is_finished).then(|| {
+            format!(
+                "the file is unfinished or damaged: it ends at {until_s:.1} s, with {} unreadable bytes after that",
+                self.chunks.remaining()
+            )
+        })
+    }
+
+    fn elapsed_s(&self, log_time: u64) -> f64 {
+        self.timeline.elapsed_s(self.timeline.moment(log_time))
     }
 }
 
