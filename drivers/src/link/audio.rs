@@ -160,8 +160,15 @@ impl Recorder {
         Ok(())
     }
 
-    fn stopped(&self) -> LinkError {
-        let complaint = String::from_utf8_lossy(&self.complaint);
+    fn stopped(&mut self) -> LinkError {
+        // The runtime may not have noticed yet what was written just before the sound ended.
+        if let Some(complaints) = &self.complaints {
+            let mut rest = [0; 4096];
+            let length = rustix::io::read(complaints, &mut rest).unwrap_or(0);
+            self.complaint.extend(&rest[..length]);
+        }
+        let tail = self.complaint.len().saturating_sub(MAX_COMPLAINT);
+        let complaint = String::from_utf8_lossy(&self.complaint[tail..]);
         let last_words = complaint.lines().rfind(|line| !line.trim().is_empty());
         let why = last_words
             .filter(|line| !line.starts_with("Recording "))
