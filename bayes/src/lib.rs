@@ -20,6 +20,7 @@
 //! ```
 
 mod elimination;
+mod entry;
 mod error;
 mod format;
 mod network;

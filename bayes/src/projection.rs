@@ -2,7 +2,7 @@
 
 /// The longest stretch of a table that is handled as one vector. It fits on the stack, and is
 /// long enough for the loops over it to outweigh their set-up.
-const TILE: usize = 32;
+pub const TILE: usize = 32;
 
 /// How a table over some nodes lines up with a smaller table over a subset of them.
 ///
@@ -44,6 +44,11 @@ impl Projection {
             groups: large_starts.into_iter().zip(small_starts).collect(),
             repeats,
         }
+    }
+
+    /// How many entries of the large table make a tile.
+    pub fn width(&self) -> usize {
+        self.tile.len()
     }
 
     /// Multiplies each entry of `large` by its counterpart in `small`.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::entry::Weights;
 use crate::tree::{Compiled, divide};
 use crate::{ImpossibleEvidence, JunctionTree};
 
@@ -14,9 +15,10 @@ use crate::{ImpossibleEvidence, JunctionTree};
 #[derive(Clone, Debug)]
 pub struct Query {
     tree: Arc<Compiled>,
-    /// The nodes that have evidence, in the order that it came.
+    /// The nodes that have evidence.
     observed: Vec<usize>,
     likelihoods: Vec<f64>,
+    weights: Weights,
     /// `None` when the evidence has changed since it was last collected.
     collected: Option<Result<(), ImpossibleEvidence>>,
     stages: Vec<Stage>,
@@ -46,9 +48,12 @@ impl Query {
         let messages = tree.cliques.iter().map(|clique| clique.message.len());
         let states = tree.homes.iter().map(|home| home.states.len());
         let largest = messages.clone().chain(states.clone()).max();
+        let rows =
+            (tree.cliques.iter()).map(|clique| clique.table.len() / clique.own_separator.width());
         Self {
             observed: Vec::with_capacity(tree.homes.len()),
             likelihoods: vec![0.0; states.sum()],
+            weights: Weights::new(rows.max().unwrap_or(0)),
             collected: None,
             stages: vec![Stage::Untouched; tree.cliques.len()],
             tables: vec![0.0; tree.tables.len()],
@@ -113,11 +118,19 @@ impl Query {
     fn collect(&mut self) -> Result<(), ImpossibleEvidence> {
         let tree = &*self.tree;
         self.stages.fill(Stage::Untouched);
-        for &node in &self.observed {
-            let home = &tree.homes[node];
-            let table = touch(tree, home.clique, &mut self.stages, &mut self.tables);
-            home.projection
-                .multiply(table, &self.likelihoods[home.states.clone()]);
+        let clique_of = |node: &usize| tree.homes[*node].clique;
+        self.observed.sort_unstable_by_key(clique_of);
+        for nodes in self.observed.chunk_by(|a, b| clique_of(a) == clique_of(b)) {
+            let index = clique_of(&nodes[0]);
+            let clique = &tree.cliques[index];
+            let homes = nodes.iter().map(|&node| &tree.homes[node]);
+            self.weights.apply(
+                homes.map(|home| (home.stride, &self.likelihoods[home.states.clone()])),
+                clique.own_separator.width(),
+                &tree.tables[clique.table.clone()],
+                &mut self.tables[clique.table.clone()],
+            );
+            self.stages[index] = Stage::Collected;
         }
         for (index, clique) in tree.cliques.iter().enumerate().skip(1).rev() {
             let message = &mut self.messages[clique.message.clone()];

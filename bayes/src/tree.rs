@@ -40,6 +40,8 @@ pub(crate) struct Home {
     pub clique: usize,
     /// The node's place in a list of every node's states.
     pub states: Range<usize>,
+    /// Its state changes after this many entries of the clique's table.
+    pub stride: usize,
     pub projection: Projection,
 }
 
@@ -77,9 +79,14 @@ impl JunctionTree {
             project(holder, &family)
                 .multiply(&mut tables[cliques[holder].table.clone()], &node.table);
             let clique = scopes.smallest_holding(&[index], cliques.len());
+            let later = scopes.members[clique]
+                .iter()
+                .rev()
+                .take_while(|&&node| node != index);
             homes.push(Home {
                 clique,
                 states: reserve(&mut states_end, sizes[index]),
+                stride: later.map(|&node| sizes[node]).product(),
                 projection: project(clique, &[index]),
             });
         }

@@ -13,7 +13,7 @@ import pyagrum
 from ..bench import Bench, compare, finish
 from ..peers.estimator import SENSOR_NODES, band_powers
 
-ROUNDS = 5
+ROUNDS = 15
 Evidence = dict[str, int]
 
 
