@@ -16,7 +16,7 @@ use serde::Deserialize;
 
 #[derive(Deserialize)]
 struct InferenceJob {
-    rounds: u32,
+    seconds: f64,
     network: PathBuf,
     cases: Vec<BTreeMap<String, usize>>,
     targets: Vec<String>,
@@ -24,7 +24,7 @@ struct InferenceJob {
 
 #[derive(Deserialize)]
 struct SpectrumJob {
-    rounds: u32,
+    seconds: f64,
     cases: Vec<Vec<f64>>,
 }
 
@@ -45,7 +45,7 @@ fn infer(job: &InferenceJob) -> anyhow::Result<(f64, Vec<f64>)> {
     // Nodes are looked up by name inside the timed loop, as they are on the Python side.
     let nodes = network.nodes().iter().zip(0..);
     let index: HashMap<_, _> = nodes.map(|(node, i)| (&node.name, i)).collect();
-    time(job.rounds, &job.cases, |evidence, answer| {
+    time(job.seconds, &job.cases, |evidence, answer| {
         for (node, &state) in evidence {
             query.set_state(index[node], state);
         }
@@ -58,19 +58,20 @@ fn infer(job: &InferenceJob) -> anyhow::Result<(f64, Vec<f64>)> {
 
 fn spectrum(job: &SpectrumJob) -> anyhow::Result<(f64, Vec<f64>)> {
     let mut spectrum = Spectrum::new(512.0);
-    time(job.rounds, &job.cases, |window, answer| {
+    time(job.seconds, &job.cases, |window, answer| {
         answer.extend(spectrum.bands(window));
         Ok(())
     })
 }
 
 fn time<Case>(
-    rounds: u32,
+    seconds: f64,
     cases: &[Case],
     mut work: impl FnMut(&Case, &mut Vec<f64>) -> anyhow::Result<()>,
 ) -> anyhow::Result<(f64, Vec<f64>)> {
     let (mut best_s, mut answer) = (f64::INFINITY, Vec::new());
-    for _ in 0..rounds {
+    let began = Instant::now();
+    while began.elapsed().as_secs_f64() < seconds {
         let start = Instant::now();
         for case in cases {
             answer.clear();

@@ -13,14 +13,15 @@ import pyagrum
 from ..bench import Bench, compare, finish
 from ..peers.estimator import SENSOR_NODES, band_powers
 
-ROUNDS = 15
+# Each side repeats its pass for this long, so that both can outlast a slow spell of the machine.
+TIMING_S = 2.0
 Evidence = dict[str, int]
 
 
 def best_us(work: Callable[[Any], object], cases: list[Any]) -> float:
     """Microseconds a case, in the fastest of several passes, as the probe times itself."""
-    passes = []
-    for _ in range(ROUNDS):
+    passes: list[float] = []
+    while sum(passes) < TIMING_S:
         start = time.perf_counter()
         for case in cases:
             work(case)
@@ -31,7 +32,7 @@ def best_us(work: Callable[[Any], object], cases: list[Any]) -> float:
 def probe(bench: Bench, kernel: str, **job: Any) -> tuple[float, list[float]]:
     """The Rust side's microseconds a case, and its answer to the last case."""
     folder = bench.folder()
-    (folder / "job").write_text(json.dumps({"rounds": ROUNDS, **job}))
+    (folder / "job").write_text(json.dumps({"seconds": TIMING_S, **job}))
     finish(bench.probe, kernel, folder / "job", stdout=folder / "result")
     micros, answer = json.loads((folder / "result").read_text())
     return micros, answer
