@@ -40,7 +40,9 @@ impl Weights {
                 rows.chunks_exact_mut(stride / width)
             };
             for (run, factor) in runs.zip(likelihood.iter().cycle()) {
-                run.iter_mut().for_each(|weight| *weight *= factor);
+                for weight in run {
+                    *weight *= factor;
+                }
             }
         }
         let pairs = table.chunks_exact_mut(width).zip(prior.chunks_exact(width));
