@@ -192,7 +192,11 @@ fn running_out_of_descriptors_is_survived() {
     assert_eq!(daemon.connect().receive(), None, "turned away");
     early.request(&json!({"cmd": "status"}));
     drop(crowd);
-    eventually("room again", || daemon.connect().receive());
+    let mut late = eventually("room again", || {
+        let mut client = daemon.connect();
+        client.receive().map(|_| client)
+    });
+    late.wait_for("state", |_| true);
     assert!(daemon.log().lines().count() < 30, "{}", daemon.log());
 }
 

@@ -46,7 +46,6 @@ fn person(load: f64) -> Readings {
         ppg: clean(PpgFeatures {
             heart_rate_bpm: Some(grown(66.0, 1.28)),
             sdnn_ms: Some(grown(60.0, 0.38)),
-            rmssd_ms: Some(grown(50.0, 0.4)),
             recent_rmssd_ms: Some(grown(50.0, 0.4)),
             ..PpgFeatures::default()
         }),
@@ -349,7 +348,11 @@ fn the_shipped_weights_have_the_signs_of_physiology() {
     };
     let untrained = include_str!("../../../config/models/untrained.toml");
     let fitted = weights(Model::load("default").unwrap().text());
-    for ((name, fitted), (_, assumed)) in fitted.into_iter().zip(weights(untrained)) {
-        assert!(fitted * assumed >= 0.0, "{name}");
+    let assumed = weights(untrained);
+    assert_eq!(fitted.len(), assumed.len());
+    for ((name, fitted), (assumed_name, assumed)) in fitted.into_iter().zip(assumed) {
+        assert_eq!(name, assumed_name);
+        // A weight of 0 leaves the sign to the data.
+        assert!(assumed == 0.0 || fitted * assumed > 0.0, "{name}");
     }
 }
