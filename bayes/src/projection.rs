@@ -27,8 +27,7 @@ impl Projection {
         let mut stride = 1;
         for &node in large.iter().rev() {
             let size = sizes[node];
-            let place = small.iter().position(|&other| other == node);
-            let small_stride = place.map(|i| small[i + 1..].iter().map(|&n| sizes[n]).product());
+            let small_stride = stride_of(node, small, sizes);
             if stride * size <= TILE {
                 tile = spread(&tile, size, small_stride.unwrap_or(0));
             } else if let Some(small_stride) = small_stride {
@@ -83,6 +82,17 @@ impl Projection {
             }
         }
     }
+}
+
+/// After how many entries `node` changes its state in a table over `nodes`, if it is one of them.
+pub fn stride_of(node: usize, nodes: &[usize], sizes: &[usize]) -> Option<usize> {
+    let place = nodes.iter().position(|&other| other == node)?;
+    Some(
+        nodes[place + 1..]
+            .iter()
+            .map(|&later| sizes[later])
+            .product(),
+    )
 }
 
 /// Adds a slower-changing node to a list of offsets.

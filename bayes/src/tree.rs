@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::elimination::{Step, eliminate, family};
-use crate::projection::Projection;
+use crate::projection::{Projection, stride_of};
 use crate::{Error, MAX_ENTRIES, Network};
 
 /// A network compiled for inference. Clones share one copy, so they are cheap.
@@ -79,14 +79,11 @@ impl JunctionTree {
             project(holder, &family)
                 .multiply(&mut tables[cliques[holder].table.clone()], &node.table);
             let clique = scopes.smallest_holding(&[index], cliques.len());
-            let later = scopes.members[clique]
-                .iter()
-                .rev()
-                .take_while(|&&node| node != index);
             homes.push(Home {
                 clique,
                 states: reserve(&mut states_end, sizes[index]),
-                stride: later.map(|&node| sizes[node]).product(),
+                stride: stride_of(index, &scopes.members[clique], &sizes)
+                    .expect("it holds the node"),
                 projection: project(clique, &[index]),
             });
         }

@@ -2,7 +2,7 @@
 //!
 //! Prints the microseconds a case in the fastest pass, and the answer to the last case.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::hint::black_box;
 use std::io::stdout;
 use std::path::PathBuf;
@@ -43,14 +43,12 @@ fn infer(job: &InferenceJob) -> anyhow::Result<(f64, Vec<f64>)> {
     let network = Format::Bif.parse(&fs::read_to_string(&job.network)?)?;
     let mut query = Query::new(&JunctionTree::compile(&network)?);
     // Nodes are looked up by name inside the timed loop, as they are on the Python side.
-    let nodes = network.nodes().iter().zip(0..);
-    let index: HashMap<_, _> = nodes.map(|(node, i)| (&node.name, i)).collect();
     time(job.seconds, &job.cases, |evidence, answer| {
         for (node, &state) in evidence {
-            query.set_state(index[node], state);
+            query.set_state(network.find(node)?, state);
         }
         for node in &job.targets {
-            answer.extend(query.marginal(index[node])?);
+            answer.extend(query.marginal(network.find(node)?)?);
         }
         Ok(())
     })

@@ -153,11 +153,15 @@ impl Recorder {
                         .to_owned(),
                 ));
             }
-            self.complaint.extend(bytes);
-            self.complaint
-                .drain(..self.complaint.len().saturating_sub(MAX_COMPLAINT));
+            self.note_complaint(&bytes);
         }
         Ok(())
+    }
+
+    fn note_complaint(&mut self, bytes: &[u8]) {
+        self.complaint.extend(bytes);
+        self.complaint
+            .drain(..self.complaint.len().saturating_sub(MAX_COMPLAINT));
     }
 
     fn stopped(&mut self) -> LinkError {
@@ -165,10 +169,9 @@ impl Recorder {
         if let Some(complaints) = &self.complaints {
             let mut rest = [0; 4096];
             let length = rustix::io::read(complaints, &mut rest).unwrap_or(0);
-            self.complaint.extend(&rest[..length]);
+            self.note_complaint(&rest[..length]);
         }
-        let tail = self.complaint.len().saturating_sub(MAX_COMPLAINT);
-        let complaint = String::from_utf8_lossy(&self.complaint[tail..]);
+        let complaint = String::from_utf8_lossy(&self.complaint);
         let last_words = complaint.lines().rfind(|line| !line.trim().is_empty());
         let why = last_words
             .filter(|line| !line.starts_with("Recording "))
